@@ -1,0 +1,3 @@
+"""A Kubernetes operator that keeps hosted AI agents equal to what Git declares."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""The operator. Start with `reconcile.py`."""

@@ -1,0 +1,1 @@
+"""What every vendor shares: problems, plans, ceilings and the two interfaces."""

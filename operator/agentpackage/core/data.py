@@ -1,0 +1,105 @@
+"""Decoded JSON: reading it within limits, addressing it by path, and hashing it."""
+
+import hashlib
+import json
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+Json = Any
+
+MAX_DEPTH = 64
+TOO_DEEP = f"nested deeper than {MAX_DEPTH} levels"
+
+
+class TooDeepError(ValueError):
+    def __init__(self) -> None:
+        super().__init__(TOO_DEEP)
+
+
+def loads(data: bytes | str, **options: Any) -> Json:
+    """Decode strict JSON, or raise ValueError."""
+    try:
+        value = json.loads(data, parse_float=_number, parse_constant=_number, **options)
+    except RecursionError:
+        raise TooDeepError from None
+    if is_too_deep(value):
+        raise TooDeepError
+    return value
+
+
+def _number(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text} is not a finite number")
+    return whole(number)
+
+
+def whole(number: float) -> float:
+    """Give 1.0 as 1: Kubernetes and both vendors cannot tell them apart, so we must not."""
+    return int(number) if number % 1 == 0 and abs(number) < 2**53 else number
+
+
+def is_too_deep(value: Json) -> bool:
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        level = [child for parent in level for child in _children(parent)]
+        if not level:
+            return False
+    return any(isinstance(item, dict | list) for item in level)
+
+
+def _children(value: Json) -> Iterable[Json]:
+    if isinstance(value, dict):
+        return value.values()
+    return value if isinstance(value, list) else ()
+
+
+def digest(*values: Json) -> str:
+    canonical = json.dumps(values, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(canonical.encode()).hexdigest()[:16]
+
+
+def join(path: str, *steps: str | int) -> str:
+    """Extend a path such as `spec.tools.grant[1]`."""
+    for step in steps:
+        path = f"{path}[{step}]" if isinstance(step, int) else f"{path}.{step}" if path else step
+    return path
+
+
+def within(path: str, parent: str) -> bool:
+    return path == parent or path.startswith((f"{parent}.", f"{parent}["))
+
+
+def at(value: Json, path: str) -> Json:
+    """The value at a dotted path. None if it is not there, whatever shape the input has."""
+    for key in path.split("."):
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def items_at(value: Json, path: str) -> list[Json]:
+    found = at(value, path)
+    return found if isinstance(found, list) else []
+
+
+def put(value: Json, path: str, new: Json) -> Json:
+    """A copy with `new` at a dotted path. None removes the field."""
+    key, _, rest = path.partition(".")
+    if new is None and key not in value:
+        return value
+    child = put(value.get(key, {}), rest, new) if rest else new
+    return without(value, key) if child is None else {**value, key: child}
+
+
+def without(value: dict[str, Json], *keys: str) -> dict[str, Json]:
+    return {key: child for key, child in value.items() if key not in keys}
+
+
+def objects(value: Json, path: str = "") -> Iterator[tuple[str, dict[str, Json]]]:
+    """Every object at any depth, outermost first, with its path."""
+    if isinstance(value, dict):
+        yield path, value
+    if isinstance(value, dict | list):
+        for step, child in value.items() if isinstance(value, dict) else enumerate(value):
+            if isinstance(child, dict | list):
+                yield from objects(child, join(path, step))

@@ -1,0 +1,33 @@
+"""One thing that is wrong with a document, or worth a warning."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Stage(StrEnum):
+    VALIDATION = "Validation"
+    CEILING = "Ceiling"
+    PREFLIGHT = "Preflight"
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    code: str
+    path: str
+    message: str
+    stage: Stage = Stage.VALIDATION
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.message}" if self.path else self.message
+
+
+def invalid(path: str, message: str) -> Problem:
+    return Problem("invalid_field", path, message)
+
+
+def missing(path: str, message: str = "is required") -> Problem:
+    return Problem("missing_field", path, message)
+
+
+def preflight(code: str, path: str, message: str) -> Problem:
+    return Problem(code, path, message, Stage.PREFLIGHT)

@@ -1,0 +1,35 @@
+"""The reasons of the Ready condition."""
+
+from enum import StrEnum
+
+
+class Reason(StrEnum):
+    SYNCED = "Synced"
+
+    APPLYING = "Applying"
+    PLATFORM_UNAVAILABLE = "PlatformUnavailable"
+
+    AWAITING_APPROVAL = "AwaitingApproval"
+    HELD_BY_PLATFORM = "HeldByPlatform"
+    STOPPED = "Stopped"
+    SUSPENDED = "Suspended"
+
+    MISSING = "Missing"
+    INVALID = "Invalid"
+    CEILING_EXCEEDED = "CeilingExceeded"
+    PREFLIGHT_FAILED = "PreflightFailed"
+    UNAUTHORIZED = "Unauthorized"
+    NAMESPACE_NOT_ALLOWED = "NamespaceNotAllowed"
+    NAME_CONFLICT = "NameConflict"
+    VERSION_CONFLICT = "VersionConflict"
+    NOT_CONVERGING = "NotConverging"
+
+
+# The operator gets past these by itself.
+PROGRESSING = frozenset({Reason.APPLYING, Reason.PLATFORM_UNAVAILABLE})
+# A person chose these, or has yet to choose.
+WAITING = frozenset(
+    {Reason.AWAITING_APPROVAL, Reason.HELD_BY_PLATFORM, Reason.STOPPED, Reason.SUSPENDED}
+)
+# Something must be put right.
+STALLED = frozenset(Reason) - PROGRESSING - WAITING - {Reason.SYNCED}

@@ -1,0 +1,1 @@
+"""A platform that serves both vendors' APIs from SQLite. It runs no agents."""

@@ -1,0 +1,1 @@
+"""Kindgi's agent definition and registry API."""

@@ -1,0 +1,1 @@
+"""Outermind's AgentPackage document and provisioning API."""

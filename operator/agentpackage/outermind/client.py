@@ -1,0 +1,149 @@
+"""The provisioning API. Only apply and the catalog are documented, so only they are required."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from jsonschema import Draft7Validator
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+
+from agentpackage.core.data import Json, at, items_at, join, objects, put
+from agentpackage.core.interfaces import (
+    Absent,
+    Client,
+    Done,
+    Live,
+    PlatformError,
+    Refused,
+    Unknown,
+    UnreadableError,
+)
+from agentpackage.core.problem import Problem, invalid, preflight
+from agentpackage.core.reason import Reason
+from agentpackage.core.text import summary
+from agentpackage.core.validation import check_live
+from agentpackage.outermind import refusals
+from agentpackage.outermind.document import KIND, Package
+from agentpackage.outermind.effects import BUILT_IN_TOOL
+from agentpackage.transport.http import Answer, Http, segment
+
+PACKAGES = "app/provisioning/agent-packages"
+CATALOG = "app/provisioning/catalog"
+SCHEMA = f"{CATALOG}/package-schema"
+NO_EXPORT = "the platform has no exportPath, so the live agent cannot be read"
+
+
+@dataclass(frozen=True)
+class OutermindClient(Client[Package]):
+    http: Http
+    export_path: str | None
+
+    async def probe(self) -> None:
+        await self._read(SCHEMA)
+
+    async def names(self) -> list[str]:
+        return _names(await self._read(PACKAGES))
+
+    async def catalog(self) -> dict[str, list[str]]:
+        tools = await self._read(f"{CATALOG}/tools")
+        barred = {o.get("name") for _, o in objects(tools) if o.get("coveredByCeiling") is False}
+        return {
+            "tools": [f"{t} (outside this key's ceiling)" if t in barred else t for t in _names(tools)],
+            "knowledgeBases": _names(await self._read(f"{CATALOG}/knowledge-bases")),
+        }
+
+    async def observe(self, name: str) -> Live[Package] | Absent | Unknown:
+        exported = await self._export(name)
+        if isinstance(exported, Absent | Unknown):
+            return exported
+        package = check_live(Package, exported)
+        if isinstance(package, list):
+            raise UnreadableError(f"the platform's export is not a valid package: {package[0]}")
+        return Live(package, running=package.spec.agent.is_active)
+
+    async def preflight(self, doc: Package) -> Refused | None:
+        if SCHEMA not in self.http.memory:
+            answer = await self.http.get(SCHEMA)
+            self.http.memory[SCHEMA] = _validator(at(answer.body, "schema") if answer.ok else None)
+        problems = list(_violations(self.http.memory[SCHEMA], doc.wire()))
+        return Refused(Reason.INVALID, problems) if problems else None
+
+    async def apply(self, doc: Package) -> Done | Refused:
+        return await self._apply(doc.wire())
+
+    async def deactivate(self, name: str, applied: Package | None) -> Done | Refused:
+        document = await self._export(name)
+        if isinstance(document, Absent):
+            return Done()
+        if isinstance(document, Unknown):
+            if applied is None:
+                message = f"{document.why}, and the spec is not the applied one; restore that spec"
+                problem = preflight("applied_spec_unknown", "", message)
+                return Refused(Reason.PREFLIGHT_FAILED, [problem])
+            document = applied.wire()
+        return await self._apply(put(document, "spec.agent.isActive", False))
+
+    async def _apply(self, document: Json) -> Done | Refused:
+        answer = await self.http.post(f"{PACKAGES}/apply", document)
+        # A web page is a proxy's or a login portal's answer, whatever its status.
+        if answer.ok and not answer.is_html:
+            agent_id = at(answer.body, "agentId") or at(answer.body, "agent.id")
+            return Done(agent_id if isinstance(agent_id, str) else None)
+        if answer.status in refusals.BY_STATUS:
+            return refusals.refusal(answer.status, answer.body)
+        raise self.http.unexpected(answer)
+
+    async def _export(self, name: str) -> dict[str, Json] | Absent | Unknown:
+        if self.export_path is None:
+            return Unknown(NO_EXPORT)
+        answer = await self.http.get(self.export_path.lstrip("/").replace("{name}", segment(name)))
+        if answer.status == 404:
+            if _is_unrouted(answer):
+                raise PlatformError(f"{self.http.url} has no such route; check exportPath")
+            return Absent()
+        document = next((o for _, o in objects(answer.body) if o.get("kind") == KIND), None)
+        if not answer.ok or document is None:
+            raise self.http.unexpected(answer)
+        if at(document, "metadata.name") != name:
+            raise PlatformError(f"{self.http.url} exported another package than {name}")
+        if BUILT_IN_TOOL in (grants := items_at(document, "spec.tools.grant")):
+            document = put(document, "spec.tools.grant", [g for g in grants if g != BUILT_IN_TOOL])
+        return document
+
+    async def _read(self, path: str) -> Json:
+        answer = await self.http.get(path)
+        if not answer.ok or answer.body is None:
+            raise self.http.unexpected(answer)
+        return answer.body
+
+
+def _is_unrouted(answer: Answer) -> bool:
+    """Taking a wrong exportPath for an absent agent would let us overwrite a stranger's."""
+    codes = [str(found.get("code")).lower() for _, found in objects(answer.body)]
+    return answer.is_html or any("route" in code for code in codes)
+
+
+def _names(listing: Json) -> list[str]:
+    """The names in the first list of a body, whether its entries are strings or objects."""
+    lists = (v for _, o in objects({"": listing}) for v in o.values() if isinstance(v, list))
+    names = (e if isinstance(e, str) else at(e, "name") for e in next(lists, []))
+    return [name for name in names if isinstance(name, str)]
+
+
+def _validator(schema: Json) -> Draft7Validator:
+    """An unusable schema checks nothing: the platform itself still judges the apply."""
+    usable = isinstance(schema, dict) and Draft7Validator(Draft7Validator.META_SCHEMA).is_valid(schema)
+    # With an empty registry, a remote $ref is never fetched.
+    return Draft7Validator(schema if usable else {}, registry=Registry())
+
+
+def _violations(validator: Draft7Validator, document: Json) -> Iterator[Problem]:
+    try:
+        for error in validator.iter_errors(document):
+            rule = f"{error.validator} {summary(error.validator_value)}"
+            detail = error.message if isinstance(error.instance, dict) else f"it fails {rule}"
+            message = f"is refused by the tenant's schema: {detail}"
+            yield invalid(join("", *error.absolute_path), message)
+    except (Unresolvable, re.error):
+        return

@@ -1,0 +1,72 @@
+"""The AgentPackage format, as the reconciler sees it."""
+
+from collections.abc import Collection
+
+from agentpackage.core.ceiling import Ceiling
+from agentpackage.core.data import Json, at, digest, put
+from agentpackage.core.interfaces import Kind, Refused
+from agentpackage.core.plan import Change
+from agentpackage.core.problem import Problem, preflight
+from agentpackage.core.reason import Reason
+from agentpackage.core.validation import check
+from agentpackage.outermind import ceiling as bounds
+from agentpackage.outermind import merge, rules
+from agentpackage.outermind.document import Package
+from agentpackage.outermind.effects import PACKAGE
+
+
+class Packages(Kind[Package]):
+    def parse(self, raw: Json) -> Package | list[Problem]:
+        if problem := rules.envelope(raw):
+            return [problem]
+        return check(Package, raw, rules.across_fields(raw))
+
+    def name(self, raw: Json) -> str:
+        return str(at(raw, "metadata.name") or "")
+
+    def version(self, doc: Package) -> str:
+        return doc.metadata.version
+
+    def runs(self, doc: Package) -> bool:
+        return doc.spec.agent.is_active
+
+    def merge(
+        self, declared: Package, live: Package | None, ignore: Collection[str] = ()
+    ) -> Package:
+        return merge.merge(declared, live, ignore)
+
+    def sticky(self, doc: Package) -> dict[str, Json]:
+        return merge.sticky_values(doc.wire())
+
+    def changes(self, old: Package | None, new: Package) -> list[Change]:
+        return list(PACKAGE.changes("", old.wire() if old else None, new.wire()))
+
+    def fingerprint(self, doc: Package) -> str:
+        document = doc.wire()
+        for path in merge.STICKY:
+            document = put(document, path, None)
+        return digest(PACKAGE.canonical(document))
+
+    def conflicts(self, desired: Package, live: Package) -> Refused | None:
+        if bool(desired.spec.agent.sme) == bool(live.spec.agent.sme):
+            return None
+        verb = "added to" if desired.spec.agent.sme else "removed from"
+        message = f"cannot be {verb} an agent that exists; use another package name"
+        problem = preflight("sme_conversion_not_supported", "spec.agent.sme", message)
+        return Refused(Reason.PREFLIGHT_FAILED, [problem])
+
+    def warnings(self, declared: Package, live: Package | None) -> list[Problem]:
+        sme, live_sme = declared.spec.agent.sme, live.spec.agent.sme if live else None
+        if not sme or not live_sme or "invocation_policy" in sme.model_fields_set:
+            return []
+        policy = live_sme.invocation_policy
+        if policy.mode == "explicit_callers" and all(e.effect == "deny" for e in policy.exceptions):
+            return []
+        message = "is left out, which shuts out the agents that can call this SME now"
+        return [Problem("callers_shut_out", "spec.agent.sme.invocationPolicy", message)]
+
+    def exceeds(self, doc: Package, ceiling: Ceiling) -> list[Problem]:
+        return list(bounds.exceeds(doc, ceiling))
+
+
+PACKAGES = Packages()

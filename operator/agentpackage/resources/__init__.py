@@ -1,0 +1,1 @@
+"""The three Kubernetes kinds, and the files that hold them."""

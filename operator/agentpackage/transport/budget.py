@@ -1,0 +1,44 @@
+"""One platform's request rate, shared so that urgent work never queues behind routine work."""
+
+import asyncio
+import time
+
+from aiolimiter import AsyncLimiter
+
+# A longer Retry-After is more likely a fault than a wish, and would hold up an emergency stop.
+LONGEST_PAUSE = 300.0
+
+
+class Budget:
+    def __init__(self, per_second: float) -> None:
+        self.per_second = per_second
+        self._burst = max(per_second, 1)
+        self._limiter = AsyncLimiter(self._burst, self._burst / per_second)
+        self._turnstile = asyncio.Lock()
+        self._resume_at = 0.0
+
+    @property
+    def paused_for(self) -> float:
+        return max(0.0, self._resume_at - time.monotonic())
+
+    def pause(self, seconds: float) -> None:
+        """Hold back every request, as a Retry-After asks."""
+        self._resume_at = max(self._resume_at, time.monotonic() + min(seconds, LONGEST_PAUSE))
+
+    async def spend(self, *, urgent: bool) -> None:
+        """Wait for one request's turn. Only one ordinary request is ever ahead of an urgent one."""
+        if urgent:
+            await self._limiter.acquire()
+        else:
+            async with self._turnstile:
+                await self._limiter.acquire()
+
+    async def resumed(self) -> None:
+        while seconds := self.paused_for:
+            await asyncio.sleep(seconds)
+
+    async def slack(self) -> None:
+        """Wait until half the burst is unspent. Drift checks do, which keeps that half for edits."""
+        await self.resumed()
+        while self._turnstile.locked() or not self._limiter.has_capacity(self._burst / 2):
+            await asyncio.sleep(1 / self.per_second)

@@ -1,0 +1,206 @@
+"""Requests to a platform, which is trusted with the key and with nothing else.
+
+Redirects are never followed, answers are capped in size and time, and an answer that repeats the
+key is scrubbed. What no caller can act on (no answer, 401, 429, 5xx) is raised as PlatformError.
+"""
+
+import asyncio
+import json
+import os
+import re
+import ssl
+import time
+import uuid
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from email.utils import parsedate_to_datetime
+from http import HTTPStatus
+from typing import Protocol
+from urllib.parse import quote, urlencode
+
+import aiohttp
+from yarl import URL
+
+from agentpackage import __version__
+from agentpackage.core.data import Json, loads
+from agentpackage.core.interfaces import PlatformError, UnauthorizedError
+from agentpackage.transport.budget import Budget
+
+# A page of 100 large definitions fits; an endless answer does not.
+MAX_ANSWER_BYTES = 32 * 2**20
+TIMEOUT = aiohttp.ClientTimeout(total=30, sock_connect=5)
+# For a 429 that does not say how long.
+DEFAULT_PAUSE = 1.0
+
+
+class Key(Protocol):
+    async def read(self, *, fresh: bool = False) -> str: ...
+
+
+@dataclass(frozen=True)
+class FixedKey:
+    token: str = field(repr=False)
+
+    async def read(self, *, fresh: bool = False) -> str:
+        return self.token
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    body: Json  # None if it is not JSON
+    is_html: bool = False
+
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
+
+
+class _LostAnswerError(PlatformError):
+    """The connection broke. The request may have taken effect."""
+
+
+def open_session(ca_bundle: str | None = None) -> aiohttp.ClientSession:
+    """With `ca_bundle`, only those authorities are trusted."""
+    verify = ssl.create_default_context(cadata=ca_bundle) if ca_bundle else True
+    return aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(ssl=verify),
+        cookie_jar=aiohttp.DummyCookieJar(),
+        headers={"User-Agent": f"agentpackage/{__version__}", "Accept": "application/json"},
+        timeout=TIMEOUT,
+    )
+
+
+def segment(text: str) -> str:
+    """Users' text as exactly one segment of a path."""
+    return text.replace(".", "%2E") if text in (".", "..") else quote(text, safe="")
+
+
+@dataclass(frozen=True)
+class Http:
+    session: aiohttp.ClientSession
+    url: str
+    key: Key
+    budget: Budget
+    urgent: bool = False
+    before_write: Callable[[], None] = lambda: None
+    after_request: Callable[[str, str], None] = lambda _method, _status: None
+    # For what a client reads once and keeps. Whoever owns it decides when to empty it.
+    memory: dict[str, Json] = field(default_factory=dict)
+
+    async def get(self, path: str, **query: str) -> Answer:
+        await self.budget.resumed()
+        return await self._authorized("GET", f"{path}?{urlencode(query)}" if query else path, None)
+
+    async def post(self, path: str, body: Json, *, idempotency_key: bool = False) -> Answer:
+        data = json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+        headers = {"Content-Type": "application/json"}
+        if idempotency_key:
+            # A new key for each write: one made from the content would replay a stale answer
+            # after the write has been undone. Only the retry below sends it again.
+            headers["Idempotency-Key"] = str(uuid.uuid4())
+            with suppress(_LostAnswerError):
+                return await self._authorized("POST", path, data, headers)
+        return await self._authorized("POST", path, data, headers)
+
+    async def _authorized(
+        self, method: str, path: str, data: bytes | None, headers: Mapping[str, str] = {}
+    ) -> Answer:
+        key = await self.key.read()
+        answer = await self._send(method, path, data, headers, key)
+        if answer.status == 401 and (rotated := await self.key.read(fresh=True)) != key:
+            answer = await self._send(method, path, data, headers, rotated)
+        if answer.status == 401:
+            raise UnauthorizedError(f"{self.url} does not accept the key (HTTP 401)")
+        if 300 <= answer.status < 400:
+            raise PlatformError(f"{self.url} redirects, and a key never follows a redirect")
+        if answer.status in (408, 429) or answer.status >= 500:
+            raise self.unexpected(answer)
+        return answer
+
+    def unexpected(self, answer: Answer) -> PlatformError:
+        """For an answer that the caller has no use for. Its body varies, so it is left out."""
+        if answer.status == HTTPStatus.FORBIDDEN:
+            return UnauthorizedError(f"{self.url} does not let this key do that (HTTP 403)")
+        if answer.ok:
+            return PlatformError(f"{self.url} answered with something other than its API's JSON")
+        return PlatformError(f"{self.url} answered HTTP {answer.status}")
+
+    async def _send(
+        self, method: str, path: str, data: bytes | None, headers: Mapping[str, str], key: str
+    ) -> Answer:
+        if not re.fullmatch(r"[!-~]+", key):
+            raise UnauthorizedError("the key is empty, or holds characters that a header cannot")
+        await self.budget.spend(urgent=self.urgent)
+        if data is not None:
+            if self.budget.paused_for:
+                # Waiting here would apply a plan that was made from an old observation.
+                raise PlatformError(f"{self.url} asked for a pause")
+            self.before_write()
+        status = "error"
+        try:
+            async with self.session.request(
+                method,
+                URL(f"{URL(self.url.rstrip('/'))}/{path}", encoded=True),
+                data=data,
+                headers={**headers, "Authorization": f"Bearer {key}"},
+                allow_redirects=False,
+            ) as response:
+                status = str(response.status)
+                if response.status in (429, 503):
+                    self.budget.pause(_retry_after(response))
+                body = await self._read(response)
+        except TimeoutError:
+            raise PlatformError(f"{self.url} did not answer in time") from None
+        except aiohttp.ClientConnectorError as error:
+            raise PlatformError(f"cannot reach {self.url}: {_cause(error)}") from None
+        except aiohttp.ClientError:
+            raise _LostAnswerError(f"{self.url} broke off its answer") from None
+        finally:
+            self.after_request(method, status)
+        decoded = _decode(body, secret=None if response.ok else key)
+        return Answer(response.status, decoded, response.content_type == "text/html")
+
+    async def _read(self, response: aiohttp.ClientResponse) -> bytes:
+        try:
+            await response.content.readexactly(MAX_ANSWER_BYTES + 1)
+        except asyncio.IncompleteReadError as ended:
+            return ended.partial
+        raise PlatformError(f"{self.url} sent more than {MAX_ANSWER_BYTES >> 20} MiB")
+
+
+def _decode(body: bytes, secret: str | None) -> Json:
+    try:
+        decoded = loads(body)
+    except ValueError:
+        return None
+    return _scrub(decoded, secret) if secret else decoded
+
+
+def _scrub(value: Json, secret: str) -> Json:
+    if isinstance(value, dict):
+        return {name: _scrub(child, secret) for name, child in value.items()}
+    if isinstance(value, list):
+        return [_scrub(child, secret) for child in value]
+    return value.replace(secret, "[key]") if isinstance(value, str) else value
+
+
+def _cause(error: aiohttp.ClientConnectorError) -> str:
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        detail = getattr(error.certificate_error, "verify_message", "unknown reason")
+        return f"its certificate is not trusted ({detail}); a private CA goes in caBundle"
+    if isinstance(error, aiohttp.ClientSSLError):
+        return "the TLS handshake failed"
+    if isinstance(error, aiohttp.ClientConnectorDNSError):
+        return "the host name does not resolve"
+    return os.strerror(error.errno).lower() if error.errno else "the connection failed"
+
+
+def _retry_after(response: aiohttp.ClientResponse) -> float:
+    value = response.headers.get("Retry-After", "")
+    if value.isdecimal():
+        return float(value)
+    with suppress(ValueError):
+        return parsedate_to_datetime(value).timestamp() - time.time()
+    return DEFAULT_PAUSE if response.status == 429 else 0.0
