@@ -35,10 +35,10 @@ def safeguard(old: Json, _new: Json) -> Effect:
 
 
 def limit(default: float = math.inf) -> Judge:
-    """A cap, which is `default` when it is left out."""
+    """A cap. A first value is held against `default`; handing it back to the platform widens."""
 
     def judge(old: Json, new: Json) -> Effect:
-        return _compare(*(default if value is None else value for value in (old, new)))
+        return Effect.WIDENS if new is None else _compare(default if old is None else old, new)
 
     return judge
 
@@ -56,6 +56,11 @@ def ladder(*levels: Json) -> Judge:
 
 def _compare(old: float, new: float) -> Effect:
     return Effect.NEUTRAL if old == new else Effect.WIDENS if new > old else Effect.NARROWS
+
+
+def containment(*, gains: bool, loses: bool) -> Effect:
+    """For two sets of things allowed: whether the new one holds more, and whether it lacks any."""
+    return Effect.WIDENS if gains else Effect.NARROWS if loses else Effect.NEUTRAL
 
 
 def worst(*effects: Effect) -> Effect:

@@ -63,9 +63,10 @@ class Absent:
 
 @dataclass(frozen=True)
 class Unknown:
-    """The platform answers, but does not show this agent."""
+    """The platform answers, but does not show this agent in a form that we can compare."""
 
     why: str
+    exists: bool = False  # True if it shows that there is one
 
 
 @dataclass(frozen=True)
@@ -94,10 +95,6 @@ class PlatformError(Exception):
 
 class UnauthorizedError(PlatformError):
     reason = Reason.UNAUTHORIZED
-
-
-class UnreadableError(PlatformError):
-    """The platform shows the agent, but not in a form that we can compare."""
 
 
 class Client(Protocol[Doc]):

@@ -17,7 +17,6 @@ from agentpackage.core.interfaces import (
     PlatformError,
     Refused,
     Unknown,
-    UnreadableError,
 )
 from agentpackage.core.problem import Problem, invalid, preflight
 from agentpackage.core.reason import Reason
@@ -59,7 +58,7 @@ class OutermindClient(Client[Package]):
             return exported
         package = check_live(Package, exported)
         if isinstance(package, list):
-            raise UnreadableError(f"the platform's export is not a valid package: {package[0]}")
+            return Unknown(f"the export is not a valid package ({package[0]})", exists=True)
         return Live(package, running=package.spec.agent.is_active)
 
     async def preflight(self, doc: Package) -> Refused | None:

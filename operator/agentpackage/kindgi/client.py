@@ -1,0 +1,181 @@
+"""Publishes a definition and makes it serve in one project."""
+
+from dataclasses import dataclass
+
+from agentpackage.core.data import Json, at
+from agentpackage.core.interfaces import Absent, Client, Done, Held, Live, Refused, Unknown
+from agentpackage.core.problem import Problem, preflight
+from agentpackage.core.reason import Reason
+from agentpackage.core.text import summary
+from agentpackage.core.validation import check_live
+from agentpackage.kindgi.api import ADVICE, Api, code_of, refusal, route
+from agentpackage.kindgi.definition import Definition
+from agentpackage.kindgi.kind import DEFINITIONS
+from agentpackage.kindgi.references import unresolved
+from agentpackage.transport.http import Answer
+
+Row = dict[str, Json]
+FORBIDDEN = Answer(403, None)
+
+
+@dataclass(frozen=True)
+class KindgiClient(Client[Definition]):
+    api: Api
+    project: str
+
+    async def probe(self) -> None:
+        answer = await self.api.http.get(route("agents"), limit="1")
+        if not answer.ok or not isinstance(at(answer.body, "data"), list):
+            raise self.api.unexpected(answer)
+
+    async def names(self) -> list[str]:
+        return [str(r.get("id")) for r in await self._all(route("agents")) if self._is_ours(r)]
+
+    async def catalog(self) -> dict[str, list[str]]:
+        tools = await self._all(route("tools"))
+        return {
+            "tools": [f"{tool.get('id')} {tool.get('version')}" for tool in tools],
+            "guardrails": [str(row.get("id")) for row in await self._all(route("guardrails"))],
+        }
+
+    async def observe(self, name: str) -> Live[Definition] | Absent | Unknown:
+        serving = await self._serving(name)
+        row: Row | Unknown | None
+        if isinstance(serving, str):
+            row = await self.api.read(route("agents", name, "versions", serving))
+        else:
+            row = serving or await self._last_served(name)
+        if isinstance(row, Unknown):
+            return row
+        # Another project's agent is not ours to show. Preflight says why ours cannot be made.
+        if row is None or not self._is_ours(row):
+            return Absent()
+        return self._live(row)
+
+    async def preflight(self, doc: Definition) -> Refused | None:
+        versions = await self._versions(doc.id)
+        for row in versions if isinstance(versions, list) else []:
+            if not self._is_ours(row) or row.get("version") == doc.version:
+                # A version that is published has its tools pinned, and needs no others.
+                return self._conflict(doc, row)
+        tools = {}
+        for tool in dict.fromkeys(tool.id for tool in doc.tools):
+            if isinstance(rows := await self.api.rows(route("tools", tool, "versions")), list):
+                tools[tool] = [str(row.get("version")) for row in rows]
+        absent = [g for g in doc.guardrails if await self.api.read(route("guardrails", g)) is None]
+        problems = list(unresolved(doc, tools, absent))
+        return Refused(Reason.PREFLIGHT_FAILED, problems) if problems else None
+
+    async def apply(self, doc: Definition) -> Done | Held | Refused:
+        if refused := await self._publish(doc):
+            return refused
+        serving = await self._serving(doc.id)
+        if serving == doc.version or isinstance(serving, Unknown):
+            return Done(doc.id)
+        return await self._promote(doc)
+
+    async def deactivate(self, name: str, applied: Definition | None) -> Done | Refused:
+        versions = await self._all(route("agents", name, "versions"))
+        active = [str(row.get("version")) for row in versions if self._is_ours(row)]
+        if not active:
+            return Done()
+        pins = await self._all(route("agents", name, "live-versions"))
+        if foreign := [pin for pin in pins if not self._is_our_scope(pin)]:
+            return Refused(Reason.PREFLIGHT_FAILED, [_pinned(pin) for pin in foreign])
+        serving = await self._serving(name)
+        # The others go while ours still serves, so that none of them ever takes its place.
+        steps: list[tuple[tuple[str, ...], Json]] = [
+            *((("versions", version, "unregister"), {}) for version in active if version != serving),
+            *((("live", "unpin"), {"scope": self._scope}) for _ in pins),
+            *((("versions", version, "unregister"), {}) for version in active if version == serving),
+        ]
+        for path, body in steps:
+            answer = await self.api.write(route("agents", name, *path), body)
+            if not answer.ok and code_of(answer) != "agent-not-found":
+                return refusal(answer)
+        return Done()
+
+    async def _publish(self, doc: Definition) -> Refused | None:
+        path = route("agents", doc.id, "versions", doc.version)
+        row = await self.api.read(path)
+        if not isinstance(row, dict):
+            answer = await self.api.write(route("agents"), doc.wire())
+            if code_of(answer) != "agent-already-registered":
+                return None if answer.ok else refusal(answer)
+            if not isinstance(row := await self.api.read(path), dict):
+                raise self.api.unexpected(FORBIDDEN if row else answer)
+        if refused := self._conflict(doc, row):
+            return refused
+        if row.get("unregisteredAt"):
+            answer = await self.api.write(f"{path}/reinstate", {})
+            return None if answer.ok else refusal(answer)
+        return None
+
+    async def _promote(self, doc: Definition) -> Done | Held | Refused:
+        path = route("agents", doc.id, "promotions")
+        held = Held(f"the platform's reviewers have yet to approve promoting {doc.version}")
+        # We may have asked already, and crashed before we could note it.
+        earlier = await self.api.rows(path)
+        for promotion in earlier if isinstance(earlier, list) else []:
+            state = promotion.get("status"), promotion.get("toVersion")
+            if state == ("pending-approval", doc.version) and self._is_our_scope(promotion):
+                return held
+        body = {"version": doc.version, "scope": self._scope, "reason": "Declared in Kubernetes"}
+        answer = await self.api.write(path, body)
+        if not answer.ok:
+            return refusal(answer)
+        return held if answer.status == 202 else Done(doc.id)
+
+    async def _serving(self, name: str) -> str | Unknown | None:
+        found = await self.api.read(route("agents", name, "live"), projectId=self.project)
+        return str(found.get("version")) if isinstance(found, dict) else found
+
+    async def _last_served(self, name: str) -> Row | Unknown | None:
+        versions = await self._versions(name)
+        if isinstance(versions, Unknown):
+            return versions
+        return max(versions, key=lambda row: str(row.get("unregisteredAt") or "now"), default=None)
+
+    async def _versions(self, name: str) -> list[Row] | Unknown:
+        return await self.api.rows(route("agents", name, "versions"), includeTombstoned="true")
+
+    async def _all(self, path: str) -> list[Row]:
+        rows = await self.api.rows(path)
+        if isinstance(rows, Unknown):
+            raise self.api.unexpected(FORBIDDEN)
+        return rows
+
+    def _live(self, row: Row) -> Live[Definition] | Unknown:
+        definition = check_live(Definition, {**row, "projectId": self.project})
+        if isinstance(definition, list):
+            return Unknown(f"the published definition is not valid ({definition[0]})", exists=True)
+        pins = at(row, "pins.tools")
+        tools = {tool: str(v) for tool, v in pins.items()} if isinstance(pins, dict) else {}
+        return Live(definition, not row.get("unregisteredAt"), definition.id, tools)
+
+    def _conflict(self, doc: Definition, row: Row) -> Refused | None:
+        if not self._is_ours(row):
+            code = "agent-project-mismatch"
+            return Refused(Reason.PREFLIGHT_FAILED, [preflight(code, "id", ADVICE[code])])
+        published = self._live(row)
+        if isinstance(published, Live):
+            return DEFINITIONS.conflicts(doc, published.doc)
+        message = "is published already, with other content; bump the version"
+        problem = preflight("agent-already-registered", "version", message)
+        return Refused(Reason.VERSION_CONFLICT, [problem])
+
+    def _is_ours(self, row: Json) -> bool:
+        return str(at(row, "projectId") or self.project).lower() == self.project.lower()
+
+    def _is_our_scope(self, row: Row) -> bool:
+        return at(row, "scope.kind") == "project" and self._is_ours(row["scope"])
+
+    @property
+    def _scope(self) -> Json:
+        return {"kind": "project", "projectId": self.project}
+
+
+def _pinned(pin: Row) -> Problem:
+    version, scope = summary(pin.get("version")), summary(pin.get("scope"))
+    message = f"someone else has pinned {version} for {scope}; unpin it on the platform"
+    return preflight("agent-version-live", "", message)

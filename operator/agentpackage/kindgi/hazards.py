@@ -1,0 +1,37 @@
+"""What is valid in a definition, and is still likely to cost a run or a publish."""
+
+from collections.abc import Iterator
+
+from agentpackage.core.data import join
+from agentpackage.core.problem import Problem
+from agentpackage.core.text import summary
+from agentpackage.core.validation import did_you_mean, repeats
+from agentpackage.kindgi import template
+from agentpackage.kindgi.definition import BUILT_IN_VARIABLES, Definition
+
+AUTO_CLOSE = "conversationPolicy.autoCloseAfterInactiveSeconds"
+TYPES = {"string": (str,), "date": (str,), "number": (int, float), "boolean": (bool,)}
+
+
+def hazards(definition: Definition) -> Iterator[Problem]:
+    yield from _undeclared_variables(definition)
+    for index, parameter in enumerate(definition.parameters or []):
+        if parameter.default is not None and type(parameter.default) not in TYPES[parameter.type]:
+            message = f"{summary(parameter.default)} is not a {parameter.type}"
+            yield Problem("default_of_wrong_type", join("parameters", index, "default"), message)
+    for index, tool in repeats(tool.id for tool in definition.tools):
+        message = f"{summary(tool)} is listed twice, and only the last range counts"
+        yield Problem("duplicate_entry", join("tools", index, "id"), message)
+    if (policy := definition.conversation_policy) and policy.auto_close_after_inactive_seconds:
+        yield Problem("field_retired", AUTO_CLOSE, "is refused by Kindgi 0.1.10; remove it")
+
+
+def _undeclared_variables(definition: Definition) -> Iterator[Problem]:
+    if not isinstance(definition.instructions, str):
+        return
+    declared = [*(p.name for p in definition.parameters or []), *BUILT_IN_VARIABLES]
+    for variable in template.read(definition.instructions).variables:
+        if variable not in declared:
+            hint = did_you_mean(variable, declared)
+            message = f"uses {summary(variable)}, which no parameter declares, so runs fail{hint}"
+            yield Problem("undeclared_variable", "instructions", message)

@@ -1,0 +1,66 @@
+"""The AgentDefinition format, as the reconciler sees it."""
+
+from collections.abc import Collection
+
+from agentpackage.core.ceiling import Ceiling, above, outside
+from agentpackage.core.data import Json, at, digest
+from agentpackage.core.interfaces import Kind, Refused
+from agentpackage.core.plan import Change
+from agentpackage.core.problem import Problem, preflight
+from agentpackage.core.reason import Reason
+from agentpackage.core.validation import check
+from agentpackage.kindgi import effects, rules
+from agentpackage.kindgi.definition import Definition
+from agentpackage.kindgi.hazards import hazards
+
+
+class Definitions(Kind[Definition]):
+    def parse(self, raw: Json) -> Definition | list[Problem]:
+        return check(Definition, raw, rules.across_fields(raw))
+
+    def name(self, raw: Json) -> str:
+        return str(at(raw, "id") or "")
+
+    def version(self, doc: Definition) -> str:
+        return doc.version
+
+    def runs(self, doc: Definition) -> bool:
+        return True
+
+    def merge(
+        self, declared: Definition, live: Definition | None, ignore: Collection[str] = ()
+    ) -> Definition:
+        return declared
+
+    def sticky(self, doc: Definition) -> dict[str, Json]:
+        return {}
+
+    def changes(self, old: Definition | None, new: Definition) -> list[Change]:
+        return list(effects.changes(old.wire() if old else None, new.wire()))
+
+    def fingerprint(self, doc: Definition) -> str:
+        return digest(effects.DEFINITION.canonical(doc.wire()))
+
+    def conflicts(self, desired: Definition, live: Definition) -> Refused | None:
+        if desired.version != live.version:
+            return None
+        message = f"differs from the published {live.version}, which cannot change; bump the version"
+        paths = dict.fromkeys(c.path for c in self.changes(live, desired) if c.drifts)
+        problems = [preflight("agent-already-registered", path, message) for path in paths]
+        return Refused(Reason.VERSION_CONFLICT, problems) if problems else None
+
+    def warnings(self, declared: Definition, live: Definition | None) -> list[Problem]:
+        return list(hazards(declared))
+
+    def exceeds(self, doc: Definition, ceiling: Ceiling) -> list[Problem]:
+        problems = list(outside("name", "id", doc.id, ceiling.names))
+        if doc.project_id:
+            projects = ceiling.projects and [project.lower() for project in ceiling.projects]
+            problems += outside("project", "projectId", doc.project_id.lower(), projects)
+        for index, tool in enumerate(doc.tools):
+            problems += outside("tool", f"tools[{index}].id", tool.id, ceiling.tools)
+        cost = doc.budget.max_cost_usd if doc.budget else None
+        return [*problems, *above("budget.maxCostUsd", cost, ceiling.limits.max_cost_usd)]
+
+
+DEFINITIONS = Definitions()

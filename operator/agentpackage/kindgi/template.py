@@ -1,0 +1,69 @@
+"""Instructions as a Liquid template, in the dialect that the platform renders (liquidjs)."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from agentpackage.core.text import line, summary
+
+FILTERS = frozenset(
+    """
+    abs append array_to_sentence_string at_least at_most base64_decode base64_encode capitalize
+    ceil cgi_escape compact concat date date_to_long_string date_to_rfc822 date_to_string
+    date_to_xmlschema default divided_by downcase escape escape_once find find_exp find_index
+    find_index_exp first floor group_by group_by_exp has has_exp hmac_sha256 inspect join json
+    jsonify last lstrip map minus modulo newline_to_br normalize_whitespace number_of_words plus
+    pop prepend push raw reject reject_exp remove remove_first remove_last replace replace_first
+    replace_last reverse round rstrip sample sha256 shift size slice slugify sort sort_natural
+    split squish strip strip_html strip_newlines sum times to_integer truncate truncatewords uniq
+    unshift upcase uri_escape url_decode url_encode where where_exp xml_escape
+    """.split()  # noqa: SIM905
+)
+# python-liquid knows these tags, and the platform refuses them.
+REFUSED_TAGS = ("include", "render", "doc", "ifchanged")
+# A literal such as `true` looks like a variable, and is left to the parser.
+_PLAIN_VARIABLE = re.compile(
+    r"\{\{ *(?!(?:true|false|nil|null|empty|blank)\b)([A-Za-z_]\w*)(?:\.[A-Za-z_]\w*)* *\}\}",
+    re.ASCII,
+)
+
+
+@dataclass(frozen=True)
+class Template:
+    variables: tuple[str, ...] = ()
+    fault: str | None = None
+
+
+@lru_cache(maxsize=8)
+def read(text: str) -> Template:
+    # Most templates only fill in variables, and loading the parser would double the time that
+    # `validate` takes.
+    rest = _PLAIN_VARIABLE.sub(" ", text)
+    if "{{" not in rest and "{%" not in rest:
+        return Template(tuple(dict.fromkeys(_PLAIN_VARIABLE.findall(text))))
+    return _parse(text)
+
+
+def _parse(text: str) -> Template:
+    from liquid import Environment
+    from liquid.exceptions import LiquidError
+    from liquid.extra import BlockTag
+
+    class Dialect(Environment):
+        logical_not_operator = True
+        logical_parentheses = True
+        keyword_assignment = True
+
+    dialect = Dialect()
+    dialect.add_tag(BlockTag)
+    try:
+        found = dialect.from_string(text).analyze(include_partials=False)
+    except LiquidError as error:
+        offset = error.token.start_index if error.token else -1
+        place = f" (line {text.count(chr(10), 0, offset) + 1})" if offset >= 0 else ""
+        return Template(fault=f"{line(str(error.message), 120)}{place}")
+    except RecursionError:
+        return Template(fault="its tags are nested too deeply")
+    faults = [f"the {tag} tag is not allowed" for tag in found.tags if tag in REFUSED_TAGS]
+    faults += [f"there is no filter {summary(f)}" for f in found.filters if f not in FILTERS]
+    return Template(tuple(found.globals), "; ".join(faults) or None)
