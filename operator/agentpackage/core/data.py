@@ -20,7 +20,7 @@ class TooDeepError(ValueError):
 def loads(data: bytes | str, **options: Any) -> Json:
     """Decode strict JSON, or raise ValueError."""
     try:
-        value = json.loads(data, parse_float=_number, parse_constant=_number, **options)
+        value = json.loads(data, parse_float=number_from, parse_constant=number_from, **options)
     except RecursionError:
         raise TooDeepError from None
     if is_too_deep(value):
@@ -28,7 +28,7 @@ def loads(data: bytes | str, **options: Any) -> Json:
     return value
 
 
-def _number(text: str) -> float:
+def number_from(text: str) -> float:
     if not math.isfinite(number := float(text)):
         raise ValueError(f"{text} is not a finite number")
     return whole(number)

@@ -27,6 +27,8 @@ class Kind(Protocol[Doc]):
     def runs(self, doc: Doc) -> bool:
         """Whether applying the document leaves the agent switched on."""
 
+    def switched_on(self, doc: Doc) -> Doc: ...
+
     def merge(self, declared: Doc, live: Doc | None, ignore: Collection[str] = ()) -> Doc:
         """What the agent ends up with: sticky and ignored values come from the live agent."""
 
@@ -67,6 +69,9 @@ class Unknown:
 
     why: str
     exists: bool = False  # True if it shows that there is one
+
+
+Observation = Live[Doc] | Absent | Unknown
 
 
 @dataclass(frozen=True)

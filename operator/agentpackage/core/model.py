@@ -79,7 +79,9 @@ Number = Annotated[float, Field(allow_inf_nan=False), PlainSerializer(whole, ret
 Amount = Annotated[Number, Field(ge=0)]
 Positive = Annotated[int, Field(ge=1)]
 Filled = Annotated[str, Field(min_length=1)]
-Uuid = Annotated[str, Matches("[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}", "must be a UUID")]
+Uuid = Annotated[
+    str, Matches("[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}", "must be a UUID")
+]
 
 # For a field that is either a plain value or an object: the input's shape picks the arm, so that
 # only that arm's problems are reported.

@@ -25,6 +25,10 @@ def invalid(path: str, message: str) -> Problem:
     return Problem("invalid_field", path, message)
 
 
+def unknown(path: str, hint: str = "") -> Problem:
+    return Problem("unknown_field", path, f"is not a known field{hint}")
+
+
 def missing(path: str, message: str = "is required") -> Problem:
     return Problem("missing_field", path, message)
 

@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 
 from agentpackage.core.data import Json, at, items_at, join
 from agentpackage.core.model import FROM_PLATFORM, OBJECT, PLAIN, UNIQUE_BY, Model, fields
-from agentpackage.core.problem import Problem, invalid, missing
+from agentpackage.core.problem import Problem, invalid, missing, unknown
 from agentpackage.core.schema import object_arm, schema_of
 from agentpackage.core.text import summary
 
@@ -89,8 +89,7 @@ def _problem(model: type[Model], error: ErrorDetails) -> Problem:
     if kind == "missing":
         return missing(path)
     if kind == "extra_forbidden":
-        hint = did_you_mean(str(steps[-1]), _siblings(model, steps))
-        return Problem("unknown_field", path, f"is not a known field{hint}")
+        return unknown(path, did_you_mean(str(steps[-1]), _siblings(model, steps)))
     if kind not in MESSAGES:
         return Problem(error.get("ctx", {}).get("code", "invalid_field"), path, error["msg"])
     length = len(value) if isinstance(value, str | list | dict) else 0

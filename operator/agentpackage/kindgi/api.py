@@ -45,7 +45,11 @@ class Api:
         if answer.status == 403:
             return HIDDEN
         code = code_of(answer)
-        if answer.status in (404, 410) and code.endswith(("-not-found", "-gone")) and code not in PASSING:
+        if (
+            answer.status in (404, 410)
+            and code.endswith(("-not-found", "-gone"))
+            and code not in PASSING
+        ):
             return None
         raise self.unexpected(answer)
 

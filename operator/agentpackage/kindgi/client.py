@@ -85,9 +85,17 @@ class KindgiClient(Client[Definition]):
         serving = await self._serving(name)
         # The others go while ours still serves, so that none of them ever takes its place.
         steps: list[tuple[tuple[str, ...], Json]] = [
-            *((("versions", version, "unregister"), {}) for version in active if version != serving),
+            *(
+                (("versions", version, "unregister"), {})
+                for version in active
+                if version != serving
+            ),
             *((("live", "unpin"), {"scope": self._scope}) for _ in pins),
-            *((("versions", version, "unregister"), {}) for version in active if version == serving),
+            *(
+                (("versions", version, "unregister"), {})
+                for version in active
+                if version == serving
+            ),
         ]
         for path, body in steps:
             answer = await self.api.write(route("agents", name, *path), body)

@@ -144,7 +144,8 @@ class ToolGate(Model):
 class ToolGates(Model):
     default: Asking | None = Field(None, description="When a tool call waits for a person.")
     overrides: (
-        dict[str, Annotated[Annotated[Asking, PLAIN] | Annotated[ToolGate, OBJECT], BY_SHAPE]] | None
+        dict[str, Annotated[Annotated[Asking, PLAIN] | Annotated[ToolGate, OBJECT], BY_SHAPE]]
+        | None
     ) = Field(None, description="By tool id: a mode, or {mode, requiredRole}.")
 
 

@@ -105,7 +105,9 @@ def _by(key: str) -> Entries:
 
 
 def _in_any_order(entries: Json) -> str:
-    tidy = ({k: unsorted(v) if isinstance(v, list) else v for k, v in e.items()} for e in entries or [])
+    tidy = (
+        {k: unsorted(v) if isinstance(v, list) else v for k, v in e.items()} for e in entries or []
+    )
     return exact(sorted(set(map(exact, tidy))))
 
 
@@ -161,7 +163,11 @@ def changes(old: Json, new: Json) -> Iterator[Change]:
     # A new hitl.afterTurns looks like a new gate, but it may override an earlier one.
     later = old is not None and _review_after(new) > _review_after(old)
     for change in DEFINITION.changes("", old, new):
-        yield replace(change, effect=Effect.WIDENS) if later and change.path in REVIEW_AFTER else change
+        yield (
+            replace(change, effect=Effect.WIDENS)
+            if later and change.path in REVIEW_AFTER
+            else change
+        )
 
 
 def _review_after(definition: Json) -> float:

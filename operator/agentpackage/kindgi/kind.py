@@ -27,6 +27,9 @@ class Definitions(Kind[Definition]):
     def runs(self, doc: Definition) -> bool:
         return True
 
+    def switched_on(self, doc: Definition) -> Definition:
+        return doc
+
     def merge(
         self, declared: Definition, live: Definition | None, ignore: Collection[str] = ()
     ) -> Definition:
@@ -44,7 +47,9 @@ class Definitions(Kind[Definition]):
     def conflicts(self, desired: Definition, live: Definition) -> Refused | None:
         if desired.version != live.version:
             return None
-        message = f"differs from the published {live.version}, which cannot change; bump the version"
+        message = (
+            f"differs from the published {live.version}, which cannot change; bump the version"
+        )
         paths = dict.fromkeys(c.path for c in self.changes(live, desired) if c.drifts)
         problems = [preflight("agent-already-registered", path, message) for path in paths]
         return Refused(Reason.VERSION_CONFLICT, problems) if problems else None

@@ -34,15 +34,13 @@ UNTYPED = (
     "formatExclusiveMinimum formatExclusiveMaximum x-kindgi-tunable"
 )
 KEYWORDS = (*TYPE_OF, *IN_PLACE, *UNTYPED.split())
-FORMATS = (
-    "binary byte date date-time double duration email float hostname int32 int64 ipv4 ipv6 "
-    "iso-date-time iso-time json-pointer json-pointer-uri-fragment password regex "
-    "relative-json-pointer time uri uri-reference uri-template url uuid"
-).split()  # noqa: SIM905
+FORMATS = ["binary", "byte", "date", "date-time", "double", "duration", "email", "float", "hostname", "int32", "int64", "ipv4", "ipv6", "iso-date-time", "iso-time", "json-pointer", "json-pointer-uri-fragment", "password", "regex", "relative-json-pointer", "time", "uri", "uri-reference", "uri-template", "url", "uuid"]
 
 
 def problems(schema: dict[str, Json]) -> list[Problem]:
-    if error := best_match(Draft202012Validator(Draft202012Validator.META_SCHEMA).iter_errors(schema)):
+    if error := best_match(
+        Draft202012Validator(Draft202012Validator.META_SCHEMA).iter_errors(schema)
+    ):
         message = f"is not valid JSON Schema (draft 2020-12): {summary(error.message)}"
         return [invalid(join(PATH, *error.absolute_path), message)]
     if schema.get("$schema", DIALECT).rstrip("#") != DIALECT:

@@ -48,7 +48,9 @@ class OutermindClient(Client[Package]):
         tools = await self._read(f"{CATALOG}/tools")
         barred = {o.get("name") for _, o in objects(tools) if o.get("coveredByCeiling") is False}
         return {
-            "tools": [f"{t} (outside this key's ceiling)" if t in barred else t for t in _names(tools)],
+            "tools": [
+                f"{t} (outside this key's ceiling)" if t in barred else t for t in _names(tools)
+            ],
             "knowledgeBases": _names(await self._read(f"{CATALOG}/knowledge-bases")),
         }
 
@@ -132,7 +134,9 @@ def _names(listing: Json) -> list[str]:
 
 def _validator(schema: Json) -> Draft7Validator:
     """An unusable schema checks nothing: the platform itself still judges the apply."""
-    usable = isinstance(schema, dict) and Draft7Validator(Draft7Validator.META_SCHEMA).is_valid(schema)
+    usable = isinstance(schema, dict) and Draft7Validator(Draft7Validator.META_SCHEMA).is_valid(
+        schema
+    )
     # With an empty registry, a remote $ref is never fetched.
     return Draft7Validator(schema if usable else {}, registry=Registry())
 

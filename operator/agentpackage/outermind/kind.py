@@ -30,6 +30,9 @@ class Packages(Kind[Package]):
     def runs(self, doc: Package) -> bool:
         return doc.spec.agent.is_active
 
+    def switched_on(self, doc: Package) -> Package:
+        return Package.model_validate(put(doc.wire(), "spec.agent.isActive", True))
+
     def merge(
         self, declared: Package, live: Package | None, ignore: Collection[str] = ()
     ) -> Package:

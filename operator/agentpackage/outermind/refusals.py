@@ -57,7 +57,9 @@ def refusal(status: int, body: Json) -> Refused:
     overall = _first_text(body, MESSAGE_KEYS) or f"the platform answered HTTP {status}"
     for find in (_EXACT.fullmatch, _EXACT.search, _SUMMARY.search):
         found = {
-            Problem(match[0], _path(holder, match[0]), _text(holder, MESSAGE_KEYS) or overall, stage)
+            Problem(
+                match[0], _path(holder, match[0]), _text(holder, MESSAGE_KEYS) or overall, stage
+            )
             for holder, text in _strings(body)
             if (match := find(text))
         }

@@ -37,8 +37,8 @@ class Budget:
         while seconds := self.paused_for:
             await asyncio.sleep(seconds)
 
-    async def slack(self) -> None:
-        """Wait until half the burst is unspent. Drift checks do, which keeps that half for edits."""
-        await self.resumed()
-        while self._turnstile.locked() or not self._limiter.has_capacity(self._burst / 2):
-            await asyncio.sleep(1 / self.per_second)
+    def slack_in(self) -> float:
+        """Seconds until routine work should ask again, or 0. It leaves half the burst to edits."""
+        if self._turnstile.locked() or not self._limiter.has_capacity(max(self._burst / 2, 1)):
+            return self.paused_for + 1 / self.per_second
+        return self.paused_for

@@ -1,0 +1,87 @@
+"""Holds a declared agent against the live one. The operator and `agentpkg plan` both start here."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import Generic
+
+from agentpackage.core.data import within
+from agentpackage.core.interfaces import Absent, Doc, Kind, Live, Observation, Unknown
+from agentpackage.core.plan import Change, Effect, Plan, widest_first
+from agentpackage.core.problem import Problem
+from agentpackage.core.text import summary
+
+SWITCH_ON = Change("", "switched off", "switched on", Effect.WIDENS)
+SWITCHED_OFF = Change("", "switched on", "switched off", Effect.NARROWS)
+OVERWRITE = Change("", "a live state that cannot be read", "the whole spec", Effect.WIDENS)
+GONE = Change("", "an agent", None, Effect.NARROWS)
+
+
+@dataclass(frozen=True)
+class Comparison(Generic[Doc]):
+    kind: Kind[Doc]
+    declared: Doc
+    observed: Observation[Doc]
+    # The declared document, with sticky and ignored values from the live agent.
+    desired: Doc
+
+    @property
+    def live(self) -> Doc | None:
+        return self.observed.doc if isinstance(self.observed, Live) else None
+
+    @property
+    def is_running(self) -> bool:
+        return isinstance(self.observed, Live) and self.observed.running
+
+    @property
+    def switches_on(self) -> bool:
+        return self.live is not None and not self.is_running and self.kind.runs(self.desired)
+
+    def plan(self, *, with_records: bool = False) -> Plan:
+        """`with_records` adds what a platform need not give back, and so may differ for ever."""
+        changes = self.kind.changes(self.live, self.desired)
+        if isinstance(self.observed, Absent):
+            return Plan(widest_first(changes), creates=True)
+        if isinstance(self.observed, Unknown):
+            return Plan(widest_first([OVERWRITE, *(change for change in changes if change.path)]))
+        changes = [change for change in changes if change.drifts or with_records]
+        return Plan(widest_first([SWITCH_ON, *changes] if self._is_withdrawn else changes))
+
+    def drift(self) -> tuple[Change, ...]:
+        """The edits that would turn the desired agent into the live one."""
+        if self.live is None:
+            return (GONE,) if isinstance(self.observed, Absent) else ()
+        changes = [c for c in self.kind.changes(self.desired, self.live) if c.drifts]
+        return widest_first([SWITCHED_OFF, *changes] if self._is_withdrawn else changes)
+
+    def warnings(self, once_declared: Collection[str], ignore: Collection[str]) -> list[Problem]:
+        """`once_declared` names the sticky values that earlier versions set."""
+        found = [*self.kind.warnings(self.declared, self.live), *self._left_behind(once_declared)]
+        return [w for w in found if not any(within(w.path, path) for path in ignore)]
+
+    def _left_behind(self, once_declared: Collection[str]) -> Iterator[Problem]:
+        declared, kept = self.kind.sticky(self.declared), self.kind.sticky(self.desired)
+        for path in once_declared:
+            if path not in declared and (path in kept or isinstance(self.observed, Unknown)):
+                value = summary(kept.get(path, "its last value"))
+                message = f"is no longer declared, and stays at {value}; declare it to change it"
+                yield Problem("sticky_value_kept", path, message)
+
+    @property
+    def _is_withdrawn(self) -> bool:
+        """Whether the agent is off in a way that its document does not show."""
+        return self.live is not None and not self.is_running and self.kind.runs(self.live)
+
+
+def compare(
+    kind: Kind[Doc],
+    declared: Doc,
+    observed: Observation[Doc],
+    ignore: Collection[str] = (),
+    *,
+    stopped_by_us: bool = False,
+) -> Comparison[Doc]:
+    live = observed.doc if isinstance(observed, Live) else None
+    if live and ignore and stopped_by_us and kind.runs(declared):
+        # `ignore` keeps other people's edits. Our own stop is not one of them.
+        live = kind.switched_on(live)
+    return Comparison(kind, declared, observed, kind.merge(declared, live, ignore))

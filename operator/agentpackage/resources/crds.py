@@ -1,0 +1,141 @@
+"""The CustomResourceDefinitions, made from the models.
+
+Kubernetes drops an unknown field in silence, and `outbound: {emial: none}` would then mean
+`internal`. So every object here keeps unknown fields and nulls, for the admission policy and the
+operator to refuse. Nothing under `spec` has a default: one would keep Argo CD out of sync, and
+erase the difference between a value that is left out and one that is declared.
+"""
+
+import json
+from typing import Any
+
+from agentpackage.core.data import Json, put, without
+from agentpackage.core.model import UNIQUE_BY, Model
+from agentpackage.core.schema import map_children, schema_of
+from agentpackage.resources.kinds import DEFINITION_KIND, PACKAGE_KIND, AgentKind
+from agentpackage.resources.names import AGENT_PLATFORM, ResourceType
+from agentpackage.resources.platform import PlatformSpec
+from agentpackage.resources.status import PlatformStatus, Status
+
+PRESERVE = "x-kubernetes-preserve-unknown-fields"
+RULES = "x-kubernetes-validations"
+
+READY = '.status.conditions[?(@.type=="Ready")]'
+HEAD = [("Ready", f"{READY}.status"), ("Reason", f"{READY}.reason")]
+AGENT_COLUMNS = [
+    *HEAD,
+    ("Applied", ".status.appliedVersion"),
+    ("Drifted", '.status.conditions[?(@.type=="Drifted")].status'),
+    ("Platform", ".status.platform"),
+]
+
+PLATFORM_OF = "(has({0}.sync) && has({0}.sync.platform) ? {0}.sync.platform : 'default')"
+PLATFORM_IS_FIXED = {
+    "rule": f"{PLATFORM_OF.format('self')} == {PLATFORM_OF.format('oldSelf')}",
+    "message": "spec.sync.platform cannot change; make a new resource for the other platform",
+}
+ID_IS_FIXED = {
+    "rule": "self.id == oldSelf.id",
+    "message": "spec.id cannot change; another id is another agent",
+}
+
+
+def crds() -> list[Json]:
+    package = "An agent on Outermind, kept equal to this spec."
+    definition = "An agent on Kindgi, whose declared version is published and made to serve."
+    platform = "One tenant of an agent platform: its URLs, its keys, and who may use it."
+    return [
+        _agent_crd(PACKAGE_KIND, "apkg", package, [PLATFORM_IS_FIXED]),
+        _agent_crd(DEFINITION_KIND, "adef", definition, [PLATFORM_IS_FIXED, ID_IS_FIXED]),
+        _crd(AGENT_PLATFORM, platform, _lenient(schema_of(PlatformSpec)), PlatformStatus, HEAD),
+    ]
+
+
+def _agent_crd(kind: AgentKind[Any], short: str, description: str, rules: list[Json]) -> Json:
+    spec = {**_lenient(kind.spec_schema()), RULES: rules}
+    crd = _crd(kind.api, description, spec, Status, AGENT_COLUMNS)
+    names = {**crd["spec"]["names"], "shortNames": [short], "categories": ["agents"]}
+    return put(put(crd, "spec.names", names), "spec.scope", "Namespaced")
+
+
+def _crd(
+    api: ResourceType, about: str, spec: Json, status: type[Model], columns: list[tuple[str, str]]
+) -> Json:
+    root = {
+        "description": about,
+        "type": "object",
+        PRESERVE: True,
+        "required": ["spec"],
+        "properties": {
+            "apiVersion": {"type": "string", "description": f"Always {api.api_version}."},
+            "kind": {"type": "string", "description": f"Always {api.kind}."},
+            "metadata": {"type": "object"},
+            "spec": {**spec, "description": "What is declared."},
+            "status": {
+                **_structural(schema_of(status)),
+                "description": "What the operator found.",
+                # Without a status, `helm --wait` and Flux take a new resource for ready.
+                "default": {"observedGeneration": -1},
+            },
+        },
+    }
+    version = {
+        "name": "v1",
+        "served": True,
+        "storage": True,
+        "subresources": {"status": {}},
+        "additionalPrinterColumns": [
+            *({"name": name, "type": "string", "jsonPath": path} for name, path in columns),
+            {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"},
+            {"name": "Message", "type": "string", "jsonPath": f"{READY}.message", "priority": 1},
+        ],
+        "schema": {"openAPIV3Schema": root},
+    }
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": api.crd_name},
+        "spec": {
+            "group": api.group,
+            "names": {"kind": api.kind, "plural": api.plural, "singular": api.kind.lower()},
+            "scope": "Cluster",
+            "versions": [version],
+        },
+    }
+
+
+def _structural(node: Json) -> Json:
+    node = without(node, "default")
+    if node.get("additionalProperties") is False:
+        del node["additionalProperties"]
+    return map_children(node, _structural)
+
+
+def _lenient(node: Json) -> Json:
+    """JSON Schema as Kubernetes spells it, keeping what it would otherwise drop."""
+    described = {"description": text} if (text := _description(node)) else {}
+    if node.get("type", "null") == "null":
+        return {**described, PRESERVE: True}
+    out = {**without(node, "default", "const", "uniqueItems", UNIQUE_BY), **described}
+    if "const" in node:
+        out["enum"] = [node["const"]]
+    if "exclusiveMinimum" in node:
+        out |= {"minimum": node["exclusiveMinimum"], "exclusiveMinimum": True}
+    if key := node.get(UNIQUE_BY):
+        out |= {"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": [key]}
+    elif UNIQUE_BY in node:
+        out["x-kubernetes-list-type"] = "set"
+    if isinstance(node.get("additionalProperties"), bool):
+        out = {**without(out, "additionalProperties"), PRESERVE: True}
+    out = map_children(out, _lenient)
+    for name, child in out.get("properties", {}).items():
+        if name not in node.get("required", ()):
+            child["nullable"] = True
+    if isinstance(values := out.get("additionalProperties"), dict):
+        values["nullable"] = True
+    return out
+
+
+def _description(node: Json) -> str:
+    default = f" Default: {json.dumps(node['default'])}." if "default" in node else ""
+    return f"{node.get('description', '')}{default}".strip()

@@ -1,0 +1,175 @@
+"""The two agent kinds: how each one's resource wraps its vendor's document."""
+
+import re
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any, Generic
+
+from agentpackage.core.data import Json, at, digest, join, within, without
+from agentpackage.core.interfaces import Client, Doc, Kind
+from agentpackage.core.schema import schema_of
+from agentpackage.kindgi.definition import Definition
+from agentpackage.kindgi.kind import DEFINITIONS
+from agentpackage.outermind.document import Metadata, Package, Spec
+from agentpackage.outermind.kind import PACKAGES
+from agentpackage.resources.names import AGENT_DEFINITION, AGENT_PACKAGE, ResourceType
+from agentpackage.resources.platform import Endpoint, PlatformSpec, Target
+from agentpackage.resources.sync import PackageSync, Sync
+
+if TYPE_CHECKING:
+    from agentpackage.transport.http import Http
+
+
+class AgentKind(ABC, Generic[Doc]):
+    """Every method but `connect` takes raw input, which may have any shape."""
+
+    api: ResourceType
+    vendor: str  # the AgentPlatform's section for this kind
+    format: Kind[Doc]
+    model: type[Doc]
+    sync: type[Sync]
+    identity: str  # the resource's field that names the agent
+
+    @abstractmethod
+    def to_document(self, resource: Json) -> Json: ...
+
+    @abstractmethod
+    def to_spec(self, document: Json) -> Json: ...
+
+    @abstractmethod
+    def resource_path(self, document_path: str) -> str: ...
+
+    @abstractmethod
+    def document_schema(self) -> Json:
+        """The schema of `spec`, without `sync`."""
+
+    @abstractmethod
+    def connect(self, http: "Http", target: Target, export_path: str | None) -> Client[Doc]:
+        """The clients are imported here, because `validate` has no time to load aiohttp."""
+
+    def document_path(self, resource_path: str) -> str:
+        return resource_path
+
+    def project(self, document: Json, default: str) -> str:
+        return ""
+
+    def bind(self, doc: Doc, target: Target) -> Doc:
+        """Fill in what the document may leave to the AgentPlatform."""
+        return doc
+
+    def endpoint(self, platform: PlatformSpec) -> Endpoint | None:
+        found: Endpoint | None = getattr(platform, self.vendor)
+        return found
+
+    def to_resource(self, document: Json) -> Json:
+        return {
+            "apiVersion": self.api.api_version,
+            "kind": self.api.kind,
+            "metadata": {"name": object_name(self.format.name(document))},
+            "spec": self.to_spec(document),
+        }
+
+    def spec_schema(self) -> Json:
+        schema = self.document_schema()
+        sync = {**schema_of(self.sync), "description": "How the operator treats this agent."}
+        return {**schema, "properties": {**schema["properties"], "sync": sync}}
+
+
+class PackageKind(AgentKind[Package]):
+    """Kubernetes refuses `metadata.version`, so the document's metadata sits at `spec.package`."""
+
+    api = AGENT_PACKAGE
+    vendor = "outermind"
+    format = PACKAGES
+    model = Package
+    sync = PackageSync
+    identity = "spec.package.name"
+
+    def to_document(self, resource: Json) -> Json:
+        spec = resource.get("spec", {})
+        metadata = spec.get("package", {}) if isinstance(spec, dict) else {}
+        if isinstance(metadata, dict):
+            metadata = {"name": at(resource, "metadata.name"), **metadata}
+        return {
+            **{key: resource[key] for key in ("apiVersion", "kind") if key in resource},
+            "metadata": metadata,
+            "spec": without(spec, "package", "sync") if isinstance(spec, dict) else spec,
+        }
+
+    def to_spec(self, document: Json) -> Json:
+        return {"package": document["metadata"], **document["spec"]}
+
+    def resource_path(self, document_path: str) -> str:
+        return _moved(document_path, "metadata", "spec.package") or "spec"
+
+    def document_path(self, resource_path: str) -> str:
+        return _moved(resource_path, "spec.package", "metadata")
+
+    def document_schema(self) -> Json:
+        spec, metadata = schema_of(Spec), schema_of(Metadata)
+        name = metadata["properties"]["name"]
+        name = {**name, "description": "The agent's identity. Left out, metadata.name."}
+        package = {
+            **metadata,
+            "description": "The document's metadata block.",
+            "properties": {**metadata["properties"], "name": name},
+            "required": ["version"],
+        }
+        properties = {"package": package, **spec["properties"]}
+        return {**spec, "properties": properties, "required": ["package", *spec["required"]]}
+
+    def connect(self, http: "Http", target: Target, export_path: str | None) -> Client[Package]:
+        from agentpackage.outermind.client import OutermindClient
+
+        return OutermindClient(http, export_path)
+
+
+class DefinitionKind(AgentKind[Definition]):
+    api = AGENT_DEFINITION
+    vendor = "kindgi"
+    format = DEFINITIONS
+    model = Definition
+    sync = Sync
+    identity = "spec.id"
+
+    def to_document(self, resource: Json) -> Json:
+        spec = resource.get("spec", {})
+        return without(spec, "sync") if isinstance(spec, dict) else spec
+
+    def to_spec(self, document: Json) -> Json:
+        return document
+
+    def resource_path(self, document_path: str) -> str:
+        return join("spec", document_path) if document_path else "spec"
+
+    def document_schema(self) -> Json:
+        return schema_of(Definition)
+
+    def project(self, document: Json, default: str) -> str:
+        return str(at(document, "projectId") or default).lower()
+
+    def bind(self, doc: Definition, target: Target) -> Definition:
+        return doc.model_copy(update={"project_id": target.project}) if target.project else doc
+
+    def connect(self, http: "Http", target: Target, export_path: str | None) -> Client[Definition]:
+        from agentpackage.kindgi.api import Api
+        from agentpackage.kindgi.client import KindgiClient
+
+        return KindgiClient(Api(http), target.project)
+
+
+PACKAGE_KIND = PackageKind()
+DEFINITION_KIND = DefinitionKind()
+KINDS: tuple[AgentKind[Any], ...] = (PACKAGE_KIND, DEFINITION_KIND)
+
+
+def object_name(agent_name: str) -> str:
+    """A Kubernetes name for an agent. Names that must be respelt get a hash, to stay distinct."""
+    label = "[a-z0-9]([a-z0-9-]*[a-z0-9])?"
+    if len(agent_name) <= 253 and re.fullmatch(rf"{label}(\.{label})*", agent_name):
+        return agent_name
+    words = re.findall("[a-z0-9]+", agent_name[:54].lower())
+    return "-".join([*words, digest(agent_name)[:8]])
+
+
+def _moved(path: str, old: str, new: str) -> str:
+    return new + path.removeprefix(old) if within(path, old) else path

@@ -1,0 +1,38 @@
+"""The names by which Kubernetes knows our types, annotations and finalizer."""
+
+from dataclasses import dataclass
+from urllib.parse import quote
+
+GROUP = "agentpackage.dev"
+
+APPROVE = f"{GROUP}/approve"
+STOP = f"{GROUP}/stop"
+SYNC = f"{GROUP}/sync"
+# The operator sets these two in one patch, before a resource's first apply.
+FINALIZER = f"{GROUP}/deactivate"
+FIRST_APPLY = f"{GROUP}/first-apply"
+
+
+@dataclass(frozen=True)
+class ResourceType:
+    group: str
+    kind: str
+    plural: str
+
+    @property
+    def api_version(self) -> str:
+        return f"{self.group}/v1" if self.group else "v1"
+
+    @property
+    def crd_name(self) -> str:
+        return f"{self.plural}.{self.group}"
+
+    def path(self, namespace: str | None = None, name: str | None = None) -> str:
+        root = f"/apis/{self.api_version}" if self.group else "/api/v1"
+        steps = ("namespaces" if namespace else None, namespace, self.plural, name)
+        return "/".join((root, *(quote(step, safe="") for step in steps if step)))
+
+
+AGENT_PACKAGE = ResourceType("provisioning.outermind.ai", "AgentPackage", "agentpackages")
+AGENT_DEFINITION = ResourceType(GROUP, "AgentDefinition", "agentdefinitions")
+AGENT_PLATFORM = ResourceType(GROUP, "AgentPlatform", "agentplatforms")

@@ -1,0 +1,153 @@
+"""The AgentPlatform: where a tenant is, which keys open it, and who may use it."""
+
+import base64
+import ssl
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from agentpackage.core.ceiling import Ceiling
+from agentpackage.core.data import Json, at, items_at, join
+from agentpackage.core.model import Filled, Matches, Model, Number, Uuid, refusal
+from agentpackage.core.problem import Problem, invalid, missing
+from agentpackage.core.validation import check
+from agentpackage.resources.sync import Approval, ObjectName
+from agentpackage.transport import address
+
+DEFAULT_INTERVAL = 300
+
+
+def _url(url: str) -> str:
+    if fault := address.fault(url):
+        raise refusal(fault)
+    return url.rstrip("/")
+
+
+def _certificates(bundle: str) -> str:
+    try:
+        pem = bundle if "-----BEGIN" in bundle else base64.b64decode(bundle).decode()
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=pem)
+    except (ValueError, TypeError, ssl.SSLError):
+        raise refusal("must hold PEM certificates, as they are or in base64") from None
+    return pem
+
+
+ExportPath = Annotated[
+    str,
+    Matches(
+        r"[\w/.~?=&-]*\{name\}[\w/.~?=&-]*", "must be a path below the URL, with {name} in it once"
+    ),
+]
+
+
+class KeySecret(Model):
+    name: ObjectName = Field(description="A Secret in the operator's own namespace.")
+    key: Filled = Field("token", description="The entry that holds the API key.")
+
+
+class Endpoint(Model):
+    url: Annotated[str, AfterValidator(_url)] = Field(
+        description="The API's base URL. Plain http is only for loopback and cluster Services."
+    )
+    key_secret: KeySecret = Field(description="The key for teams that have none of their own.")
+
+
+class Outermind(Endpoint):
+    export_path: ExportPath | None = Field(
+        None, description="Where an agent is exported. Without it, live state is unknown."
+    )
+
+
+class Kindgi(Endpoint):
+    project_id: Uuid = Field(description="The project of definitions that name none.")
+
+
+class Requirement(Model):
+    key: Filled = Field(description="The label.")
+    operator: Literal["In", "NotIn", "Exists", "DoesNotExist"] = Field(description="The test.")
+    values: list[str] = Field([], description="Required for In and NotIn, and only for them.")
+
+    def matches(self, labels: Mapping[str, str]) -> bool:
+        found = labels.get(self.key) in self.values if self.values else self.key in labels
+        return found == (self.operator in ("In", "Exists"))
+
+
+class Selector(Model):
+    match_labels: dict[str, str] = Field({}, description="Labels that must all be there.")
+    match_expressions: list[Requirement] = Field([], description="Tests that must all pass.")
+
+    def matches(self, labels: Mapping[str, str]) -> bool:
+        has_all = self.match_labels.items() <= labels.items()
+        return has_all and all(test.matches(labels) for test in self.match_expressions)
+
+
+class Access(Model):
+    namespace_selector: Selector = Field(Selector(), description="Left out, every namespace.")
+    approval: Approval = Field("Never", description="The least that a resource may ask for.")
+    key_secret: KeySecret | None = Field(None, description="These namespaces' own key.")
+    ceiling: Ceiling | None = Field(None, description="The most that their agents may be given.")
+
+
+class PlatformSpec(Model):
+    outermind: Outermind | None = Field(None, description="Where AgentPackages go.")
+    kindgi: Kindgi | None = Field(None, description="Where AgentDefinitions go.")
+    ca_bundle: Annotated[str, AfterValidator(_certificates)] | None = Field(
+        None, description="PEM certificates to trust in place of the system's, or their base64."
+    )
+    check_interval_seconds: int = Field(
+        DEFAULT_INTERVAL, ge=1, description="Between drift checks, and retries of what was refused."
+    )
+    requests_per_second: Number = Field(20, gt=0, description="The budget for this tenant.")
+    access: list[Access] | None = Field(
+        None, description="The first rule that matches counts. Left out, every namespace may."
+    )
+
+    def access_for(self, labels: Mapping[str, str]) -> Access | None:
+        if self.access is None:
+            return _OPEN
+        return next((rule for rule in self.access if rule.namespace_selector.matches(labels)), None)
+
+
+_OPEN = Access()
+
+
+class _Resource(Model):
+    api_version: Literal["agentpackage.dev/v1"]
+    kind: Literal["AgentPlatform"]
+    metadata: dict[str, Json]
+    spec: PlatformSpec
+    status: Json = None
+
+
+def parse_platform(resource: Json) -> PlatformSpec | list[Problem]:
+    parsed = check(_Resource, resource, _across_fields(resource))
+    return parsed if isinstance(parsed, list) else parsed.spec
+
+
+def _across_fields(resource: Json) -> Iterator[Problem]:
+    if at(resource, "spec.outermind") is None and at(resource, "spec.kindgi") is None:
+        yield missing("spec", "needs outermind, kindgi or both")
+    for index, rule in enumerate(items_at(resource, "spec.access")):
+        tests = "namespaceSelector.matchExpressions"
+        for position, test in enumerate(items_at(rule, tests)):
+            if bool(at(test, "values")) != (at(test, "operator") in ("In", "NotIn")):
+                path = join("spec.access", index, tests, position, "values")
+                yield invalid(path, "is required for In and NotIn, and not allowed otherwise")
+
+
+@dataclass(frozen=True)
+class Target:
+    """Where an agent lives. What was applied to one target says nothing about another."""
+
+    url: str
+    project: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.url}#{self.project}" if self.project else self.url
+
+    @classmethod
+    def parse(cls, text: str) -> "Target":
+        url, _, project = text.partition("#")
+        return cls(url, project)

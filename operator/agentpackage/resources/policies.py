@@ -1,0 +1,113 @@
+"""ValidatingAdmissionPolicies that refuse what a CRD cannot: unknown fields, nulls and a rename.
+
+A policy also judges updates to an object that was stored before it. It refuses only the faults
+that an update adds, so such an object can still be stopped, orphaned and deleted.
+"""
+
+import json
+
+from agentpackage.core.data import Json
+from agentpackage.core.schema import object_arm, schema_of
+from agentpackage.resources.agent import ROOT_FIELDS
+from agentpackage.resources.kinds import DEFINITION_KIND, PACKAGE_KIND
+from agentpackage.resources.names import AGENT_PLATFORM, GROUP, ResourceType
+from agentpackage.resources.platform import PlatformSpec
+
+API_VERSION = "admissionregistration.k8s.io/v1"
+# The API server drops a message that is too long.
+MOST_PATHS = 20
+
+NAME_OF = "{0}.?spec.?package.?name.orValue({0}.metadata.name)"
+NAME_IS_FIXED = {
+    "expression": f"oldObject == null || {NAME_OF.format('object')} == {NAME_OF.format('oldObject')}",
+    "message": "spec.package.name cannot change; another name is another agent",
+}
+
+
+def policies() -> list[Json]:
+    return [
+        *_policy(PACKAGE_KIND.api, PACKAGE_KIND.spec_schema(), NAME_IS_FIXED),
+        *_policy(DEFINITION_KIND.api, DEFINITION_KIND.spec_schema()),
+        *_policy(AGENT_PLATFORM, schema_of(PlatformSpec)),
+    ]
+
+
+def _policy(api: ResourceType, spec: Json, *more: Json) -> list[Json]:
+    root = {"properties": {**{name: {"type": "null"} for name in ROOT_FIELDS}, "spec": spec}}
+    metadata = {"name": f"{api.plural}.fields.{GROUP}"}
+    rule = {
+        "apiGroups": [api.group],
+        "apiVersions": ["*"],
+        "operations": ["CREATE", "UPDATE"],
+        "resources": [api.plural],
+    }
+    variables = {
+        "now": _faults(root, "object", "", 0),
+        "before": _faults(root, "oldObject", "", 0),
+        "added": "variables.now.filter(fault, !(fault in variables.before))",
+    }
+    shown = f"variables.added.transformList(i, fault, i < {MOST_PATHS}, string(fault))"
+    no_faults = {
+        "expression": "size(variables.now) == 0 || size(variables.added) == 0",
+        "messageExpression": f"{shown}.join('; ')",
+        "message": "has unknown fields or nulls; `agentpkg validate` lists them",
+    }
+    policy = {
+        "failurePolicy": "Fail",
+        "matchConstraints": {"resourceRules": [rule]},
+        "variables": [{"name": name, "expression": text} for name, text in variables.items()],
+        "validations": [no_faults, *more],
+    }
+    binding = {"policyName": metadata["name"], "validationActions": ["Deny"]}
+    return [
+        {"apiVersion": API_VERSION, "kind": kind, "metadata": metadata, "spec": spec}
+        for kind, spec in (
+            ("ValidatingAdmissionPolicy", policy),
+            ("ValidatingAdmissionPolicyBinding", binding),
+        )
+    ]
+
+
+def _faults(node: Json, value: str, path: str, depth: int) -> str:
+    """CEL for the list of faults in `value`, or "" if it can have none.
+
+    `path` goes inside a CEL string, and may close it to splice in a key or an index.
+    """
+    node, value = object_arm(node), f"dyn({value})" if depth == 0 else value
+    key, item = f"k{depth}", f"v{depth}"
+    if "properties" in node:
+        return _guarded(value, "map", _object_faults(node, value, path, depth))
+    if isinstance(values := node.get("additionalProperties"), dict):
+        parts = [
+            f"{value}.filter(k, {value}[k] == null).map(k, '{path}.' + k + ': must not be null')"
+        ]
+        if inner := _faults(values, item, f"{path}.' + {key} + '", depth + 1):
+            parts.append(f"{value}.transformList({key}, {item}, {inner}).flatten()")
+        return _guarded(value, "map", parts)
+    if "items" in node and (
+        inner := _faults(node["items"], item, f"{path}[' + string({key}) + ']", depth + 1)
+    ):
+        return _guarded(value, "list", [f"{value}.transformList({key}, {item}, {inner}).flatten()"])
+    return ""
+
+
+def _object_faults(node: Json, value: str, path: str, depth: int) -> list[str]:
+    prefix, properties = f"{path}." if path else "", node["properties"]
+    known = _strings(list(properties))
+    nullable = _strings([name for name, child in properties.items() if child.get("type") == "null"])
+    verdict = f"(k in {known} ? ': must not be null' : ': unknown field')"
+    is_fault = f"!(k in {known}) || {value}[k] == null && !(k in {nullable})"
+    parts = [f"{value}.filter(k, {is_fault}).map(k, '{prefix}' + k + {verdict})"]
+    for name, child in properties.items():
+        if inner := _faults(child, f"{value}['{name}']", f"{prefix}{name}", depth + 1):
+            parts.append(f"('{name}' in {value} ? {inner} : [])")
+    return parts
+
+
+def _guarded(value: str, cel_type: str, parts: list[str]) -> str:
+    joined = " +\n".join(parts)
+    return f"(type({value}) == {cel_type} ? {joined} : [])"
+
+
+def _strings(names: list[str]) -> str:
+    return json.dumps(names).replace('"', "'")

@@ -1,0 +1,117 @@
+"""What the operator reports, and what it must remember. Field names here are a stored format."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from agentpackage.core.data import Json
+from agentpackage.core.model import Model
+from agentpackage.core.validation import check_live
+
+Timestamp = Annotated[str, Field(json_schema_extra={"format": "date-time"})]
+EffectName = Annotated[str, Field(description="Widens, Narrows or Neutral.")]
+FieldPath = Annotated[str, Field(description="The field of this resource.")]
+
+
+class Condition(Model):
+    type: str = Field(description="Ready, Drifted, Reconciling or Stalled.")
+    status: Literal["True", "False", "Unknown"] = Field(description="Whether it holds.")
+    reason: str = Field(description="The cause, in one word.")
+    message: str = Field("", description="The cause, and what to do next.")
+    last_transition_time: Timestamp = Field(description="When `status` last changed.")
+    observed_generation: int | None = Field(None, description="The generation that it is about.")
+
+
+class Applied(Model):
+    name: str = Field(description="The agent's name on the platform.")
+    target: str = Field(description="The URL and project.")
+    digest: str = Field("", description="Of the declared spec, without sync.")
+    version: str | None = Field(None, description="The version that the platform took.")
+    count: int = Field(0, description="Applies so far. It makes each approval good for one.")
+    stopped_by_us: bool = Field(False, description="Whether the operator switched the agent off.")
+    agent_id: str | None = Field(None, description="The platform's id for the agent.")
+    tools: dict[str, str] | None = Field(None, description="The tool versions that are pinned.")
+    sticky: list[str] | None = Field(None, description="The sticky values that a spec has set.")
+
+
+class Intent(Model):
+    target: str = Field(description="The URL and project.")
+    digest: str = Field(description="Of the declared spec, without sync.")
+    fingerprint: str = Field(description="Of the agent that the write should leave behind.")
+    stops: bool = Field(False, description="Whether the write switches the agent off.")
+    result: str | None = Field(None, description="Why it is not sent again, if so.")
+
+
+class PlannedChange(Model):
+    path: FieldPath
+    from_: str | None = Field(None, alias="from", description="The live value, in short.")
+    to: str | None = Field(None, description="The declared value, in short.")
+    effect: EffectName
+
+
+class WaitingPlan(Model):
+    id: str = Field(description="The value for the approve annotation.")
+    action: str = Field(description="Create or Update.")
+    changes: list[PlannedChange] = Field([], description="Widening changes come first.")
+    omitted: int | None = Field(None, description="How many more changes there are.")
+
+
+class Drift(Model):
+    path: FieldPath
+    declared: str | None = Field(None, description="The declared value, in short.")
+    live: str | None = Field(None, description="The live value, in short.")
+    effect: EffectName
+
+
+class Notice(Model):
+    code: str = Field(description="The vendor's code, or ours where it has none.")
+    path: FieldPath
+    message: str = Field(description="What is wrong.")
+
+
+class Failure(Notice):
+    stage: str = Field(description="Validation, Ceiling or Preflight.")
+
+
+class Omitted(Model):
+    drift: int | None = Field(None, description="Entries left out of drift.")
+    preflight_failures: int | None = Field(None, description="Failures left out.")
+    warnings: int | None = Field(None, description="Warnings left out.")
+
+
+class Release(Model):
+    version: str = Field(description="The version that was applied.")
+    applied_at: Timestamp = Field(description="When.")
+    summary: str = Field(description="What changed.")
+
+
+class PlatformStatus(Model):
+    observed_generation: int = Field(-1, description="The generation that this status is about.")
+    conditions: list[Condition] | None = Field(None, description="Ready, and what qualifies it.")
+    warnings: list[Notice] | None = Field(None, description="What is allowed, but worth a look.")
+
+    def condition(self, name: str) -> Condition | None:
+        return next((found for found in self.conditions or [] if found.type == name), None)
+
+    @property
+    def reason(self) -> str:
+        return ready.reason if (ready := self.condition("Ready")) else ""
+
+
+class Status(PlatformStatus):
+    platform: str | None = Field(None, description="The AgentPlatform in use.")
+    applied_version: str | None = Field(None, description="The version that the platform took.")
+    applied: Applied | None = Field(None, description="What the operator must remember.")
+    intent: Intent | None = Field(None, description="A write that may have reached the platform.")
+    plan: WaitingPlan | None = Field(None, description="The plan that waits for approval.")
+    drift: list[Drift] | None = Field(None, description="Edits made on the platform.")
+    preflight_failures: list[Failure] | None = Field(None, description="Every refusal.")
+    omitted: Omitted | None = Field(None, description="What did not fit in the lists.")
+    history: list[Release] | None = Field(None, description="The last applies, newest first.")
+    last_handled_sync: str | None = Field(None, description="The sync annotation last acted on.")
+
+
+def read_status(resource: Json) -> Status:
+    """The CRD's schema vouches for a status. One that fails even so counts as lost."""
+    status = check_live(Status, resource.get("status") or {})
+    return Status() if isinstance(status, list) else status
