@@ -109,7 +109,7 @@ def fields(model: type[Model], path: str = "") -> dict[str, FieldInfo]:
 
 
 def section_of(field: FieldInfo) -> type[Model] | None:
-    kind = field.annotation
+    kind: Any = field.annotation
     if NoneType in get_args(kind):
         kind = get_args(kind)[0]
     is_model = get_origin(kind) is None and isinstance(kind, type) and issubclass(kind, Model)

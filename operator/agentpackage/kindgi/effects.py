@@ -91,7 +91,7 @@ def _tool_gate(old: Json, new: Json) -> Effect:
 
 
 def _separate_approver(old: Json, new: Json) -> Effect:
-    settings = [{"default": v} if isinstance(v, bool) else v or {} for v in (old, new)]
+    settings: list[Json] = [{"default": v} if isinstance(v, bool) else v or {} for v in (old, new)]
     tools = {"", *(tool for setting in settings for tool in setting.get("overrides", {}))}
     unchecked = (
         {tool for tool in tools if not s.get("overrides", {}).get(tool, s.get("default"))}

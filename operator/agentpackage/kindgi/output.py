@@ -34,7 +34,11 @@ UNTYPED = (
     "formatExclusiveMinimum formatExclusiveMaximum x-kindgi-tunable"
 )
 KEYWORDS = (*TYPE_OF, *IN_PLACE, *UNTYPED.split())
-FORMATS = ["binary", "byte", "date", "date-time", "double", "duration", "email", "float", "hostname", "int32", "int64", "ipv4", "ipv6", "iso-date-time", "iso-time", "json-pointer", "json-pointer-uri-fragment", "password", "regex", "relative-json-pointer", "time", "uri", "uri-reference", "uri-template", "url", "uuid"]
+FORMATS = """
+    binary byte date date-time double duration email float hostname int32 int64 ipv4 ipv6
+    iso-date-time iso-time json-pointer json-pointer-uri-fragment password regex
+    relative-json-pointer time uri uri-reference uri-template url uuid
+""".split()  # noqa: SIM905
 
 
 def problems(schema: dict[str, Json]) -> list[Problem]:

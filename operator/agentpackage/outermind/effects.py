@@ -7,6 +7,7 @@ from agentpackage.core.data import Json
 from agentpackage.core.effects import (
     Entries,
     Record,
+    Rule,
     Section,
     Value,
     caseless,
@@ -53,7 +54,7 @@ SWITCH = Value(ladder(False, True))
 REACH = Value(ladder(*get_args(Reach)))
 PERSON = Value(unordered, caseless)
 
-SME = {
+SME: dict[str, Rule] = {
     "enabled": PROSE,
     "escalationContact": PERSON,
     "alternateEscalationContact": PERSON,
@@ -69,7 +70,7 @@ SME = {
     "invocationPolicy.exceptions": Entries(_caller, _callers),
 }
 
-MAILBOX = {
+MAILBOX: dict[str, Rule] = {
     "address": Value(grant, caseless),
     "mailboxType": Value(unordered),
     "displayName": PROSE,

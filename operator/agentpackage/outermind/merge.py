@@ -1,4 +1,4 @@
-"""What an apply leaves of the live agent: the sticky values, and what the author told us to keep."""
+"""What an apply leaves of the live agent: the sticky values, and the ignored ones."""
 
 from collections.abc import Collection
 

@@ -29,6 +29,7 @@ CODES = {
     "duplicate_entry": "",
     "scope_missing": "",
     "recipient_not_found": "",
+    "caller_not_found": "spec.agent.sme.invocationPolicy.exceptions",
     "tenant_id_not_permitted_in_body": "",
     "instructions_rejected": "spec.agent.instructions",
     "sme_supervisor_required": "spec.agent.supervisorEmail",

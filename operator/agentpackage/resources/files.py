@@ -121,3 +121,11 @@ def _items(document: Document) -> Iterator[Document]:
             yield from _items(Document(document.file, item, document.places, join(prefix, index)))
     elif value is not None:
         yield document
+
+
+def explain(file: Path, error: OSError | UnreadableError) -> str:
+    if isinstance(error, OSError):
+        return f"{file}: cannot be read: {str(error.strerror).lower()}"
+    return (
+        f"{file}:{error.place[0]}:{error.place[1]}: {error}" if error.place else f"{file}: {error}"
+    )

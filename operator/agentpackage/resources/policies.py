@@ -19,7 +19,8 @@ MOST_PATHS = 20
 
 NAME_OF = "{0}.?spec.?package.?name.orValue({0}.metadata.name)"
 NAME_IS_FIXED = {
-    "expression": f"oldObject == null || {NAME_OF.format('object')} == {NAME_OF.format('oldObject')}",
+    "expression": f"oldObject == null || {NAME_OF.format('object')}"
+    f" == {NAME_OF.format('oldObject')}",
     "message": "spec.package.name cannot change; another name is another agent",
 }
 

@@ -188,6 +188,7 @@ class _Dumper(yaml.SafeDumper):
         super().increase_indent(flow, indentless=False)
 
     def represent_str(self, data: str) -> yaml.ScalarNode:
+        style: str | None
         if not data.replace("\n", "").isprintable():
             style = '"'
         else:

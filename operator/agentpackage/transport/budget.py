@@ -34,7 +34,7 @@ class Budget:
                 await self._limiter.acquire()
 
     async def resumed(self) -> None:
-        while seconds := self.paused_for:
+        while seconds := self.paused_for:  # noqa: ASYNC110 (the pause can grow meanwhile)
             await asyncio.sleep(seconds)
 
     def slack_in(self) -> float:

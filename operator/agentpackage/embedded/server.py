@@ -1,0 +1,138 @@
+"""The HTTP server: keys, limits, the error envelope, replays, and one transaction for each call."""
+
+import asyncio
+import hashlib
+import json
+import logging
+import signal
+import uuid
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, closing
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+from yarl import URL
+
+from agentpackage.core.data import digest
+from agentpackage.embedded import provisioning, publishing, reading, releases
+from agentpackage.embedded.call import Call, RefusalError, Reply
+from agentpackage.embedded.store import Replay, Store
+from agentpackage.embedded.tenant import TenantFile
+
+log = logging.getLogger(__name__)
+
+MAX_BODY_BYTES = 8 * 2**20
+ROUTES = provisioning.ROUTES | reading.ROUTES | publishing.ROUTES | releases.ROUTES
+
+Route = Callable[[Call], Reply]
+
+
+@dataclass(frozen=True)
+class _Platform:
+    tenant: TenantFile
+    store: Store
+
+    async def handle(self, route: Route, request: web.Request) -> web.Response:
+        tenant = self.tenant.current()
+        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+        caller = self.tenant.caller(token.strip()) if scheme.lower() == "bearer" else None
+        if caller is None:
+            raise RefusalError(401, "auth-missing", "send a known key as `Authorization: Bearer`")
+        if (request.content_length or 0) > MAX_BODY_BYTES:
+            raise web.HTTPRequestEntityTooLarge(MAX_BODY_BYTES, request.content_length or 0)
+        data = await request.read()
+        call = Call(tenant, caller, self.store, request.match_info, request.query, data)
+        writes = request.method != "GET"
+        with self.store.transaction(writes=writes):
+            if writes and (key := request.headers.get("Idempotency-Key")):
+                return self._once(route, call, digest(caller.id, request.path, key))
+            return _response(*_encoded(route(call)))
+
+    def _once(self, route: Route, call: Call, key: str) -> web.Response:
+        request_hash = hashlib.sha256(call.data).hexdigest()
+        if (replay := self.store.replay(key)) is None:
+            status, body = _encoded(route(call))
+            self.store.save_replay(key, Replay(request_hash, status, body))
+            return _response(status, body)
+        if replay.request_hash != request_hash:
+            message = "this Idempotency-Key was used with another body"
+            raise RefusalError(409, "idempotency-key-body-mismatch", message)
+        response = _response(replay.status, replay.body)
+        response.headers["X-Idempotent-Replay"] = "true"
+        return response
+
+
+def _encoded(reply: Reply) -> tuple[int, bytes]:
+    return reply[0], json.dumps(reply[1]).encode()
+
+
+def _response(status: int, body: bytes) -> web.Response:
+    return web.Response(status=status, body=body, content_type="application/json")
+
+
+@web.middleware
+async def _envelope(request: web.Request, handler: Handler) -> web.StreamResponse:
+    request_id = str(uuid.uuid4())
+    try:
+        response = await handler(request)
+    except Exception as error:
+        refusal = _as_refusal(error, request_id)
+        # The two APIs spell their codes differently.
+        code = refusal.code if request.path.startswith("/v1") else refusal.code.replace("-", "_")
+        body = {"code": code, "message": str(refusal), "details": refusal.details}
+        response = _response(
+            *_encoded((refusal.status, {"error": body | {"requestId": request_id}}))
+        )
+    response.headers["X-Request-Id"] = request_id
+    return response
+
+
+def _as_refusal(error: Exception, request_id: str) -> RefusalError:
+    if isinstance(error, RefusalError):
+        return error
+    if isinstance(error, web.HTTPRequestEntityTooLarge):
+        message = f"the body is larger than {MAX_BODY_BYTES >> 20} MiB"
+        return RefusalError(413, "request-too-large", message, maxBytes=MAX_BODY_BYTES)
+    if isinstance(error, web.HTTPNotFound | web.HTTPMethodNotAllowed):
+        return RefusalError(404, "route-not-found", "there is no such route")
+    if isinstance(error, ConnectionError | web.RequestPayloadError | UnicodeEncodeError):
+        return RefusalError(400, "bad-input", "the request is incomplete, or is not valid Unicode")
+    log.error("Request %s failed", request_id, exc_info=error)
+    return RefusalError(500, "internal-server-error", "the platform's log has the cause")
+
+
+async def _health(_request: web.Request) -> web.Response:
+    return web.json_response({"status": "ok"})
+
+
+@asynccontextmanager
+async def listening(tenant_file: Path, data: Path, host: str, port: int) -> AsyncIterator[str]:
+    """Serves for the length of the block, and gives its URL. Port 0 takes a free one."""
+    tenant = TenantFile(tenant_file)
+    with closing(Store(data)) as store:
+        platform = _Platform(tenant, store)
+        app = web.Application(middlewares=[_envelope], client_max_size=MAX_BODY_BYTES + 1)
+        app.router.add_get("/health", _health)
+        for (method, path), route in ROUTES.items():
+            # By default a placeholder does not match braces, and an agent's id may have them.
+            pattern = path.replace("}", ":[^/]+}")
+            app.router.add_route(method, pattern, partial(platform.handle, route))
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
+        await runner.setup()
+        try:
+            await web.TCPSite(runner, host, port).start()
+            yield str(URL.build(scheme="http", host=host, port=runner.addresses[0][1]))
+        finally:
+            await runner.cleanup()
+
+
+async def serve(tenant_file: Path, data: Path, host: str, port: int) -> None:
+    stopping = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+    async with listening(tenant_file, data, host, port) as url:
+        log.info("The embedded platform listens on %s. It stores agents, and runs none.", url)
+        await stopping.wait()

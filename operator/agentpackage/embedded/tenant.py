@@ -1,0 +1,142 @@
+"""The tenant file: what exists in the tenant, and which keys may provision."""
+
+import hashlib
+import hmac
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from agentpackage.core.ceiling import Ceiling
+from agentpackage.core.model import Filled, Matches, Model, Uuid
+from agentpackage.core.validation import check
+from agentpackage.resources import files
+from agentpackage.resources.yaml_text import UnreadableError
+
+log = logging.getLogger(__name__)
+
+Scope = Literal["mailboxes.bind", "escalation.configure"]
+ToolVersion = Annotated[str, Matches(r"\d+\.\d+\.\d+", "must be a version such as 1.2.0")]
+
+
+class Key(Model):
+    token: Filled | None = None
+    token_file: Filled | None = Field(None, description="Relative to the tenant file.")
+    scopes: list[Scope] = []
+    ceiling: Ceiling | None = None
+
+
+class Registry(Model):
+    projects: list[Uuid] = []
+    tools: dict[str, list[ToolVersion]] = {}
+    guardrails: list[Filled] = []
+
+    def has_project(self, project: object) -> bool:
+        return str(project).lower() in map(str.lower, self.projects)
+
+
+class Tenant(Model):
+    recipients: list[Filled] = []
+    mailboxes: dict[str, Literal["shared", "individual", "distribution_list"]] = {}
+    exchange_authorized: bool = False
+    escalation_router: bool = False
+    tools: list[Filled] = []
+    knowledge_bases: list[Filled] = []
+    callers: list[Uuid] = []
+    forbidden_instructions: list[Filled] = []
+    registry: Registry = Registry()
+    keys: list[Key] = Field(min_length=1)
+
+
+class TenantError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Caller:
+    id: str  # a hash of the token, safe to store
+    key: Key
+
+
+class TenantFile:
+    """Reads the file again when it, or a token file, changes. A bad edit keeps the last good one."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._watched = [path]
+        self._load()
+
+    def current(self) -> Tenant:
+        if self._stamps != self._stamp():
+            try:
+                self._load()
+                log.info("Read %s again", self._path)
+            except TenantError as error:
+                log.error("Keeping the last good tenant: %s", error)
+        return self._tenant
+
+    def caller(self, token: str) -> Caller | None:
+        """Every key is compared, and by hash, so the time taken says nothing about any of them."""
+        offered = _hash(token)
+        matches = [known for known in self._callers if hmac.compare_digest(known.id, offered)]
+        return matches[0] if matches else None
+
+    def _load(self) -> None:
+        self._stamps = self._stamp()
+        tenant = self._parse()
+        token_files = (key.token_file for key in tenant.keys)
+        self._watched = [self._path, *(self._path.parent / name for name in token_files if name)]
+        # The tenant file keeps the stamp from before it was read, so that no edit is missed.
+        self._stamps = self._stamps[:1] + self._stamp()[1:]
+        tokens = [self._token(index, key) for index, key in enumerate(tenant.keys)]
+        if len(set(tokens)) < len(tokens):
+            raise TenantError(f"{self._path}: keys: two keys have the same token")
+        self._callers = [Caller(_hash(t), key) for t, key in zip(tokens, tenant.keys, strict=True)]
+        self._tenant = tenant
+
+    def _parse(self) -> Tenant:
+        try:
+            documents = files.read(self._path)
+        except (OSError, UnreadableError) as error:
+            raise TenantError(files.explain(self._path, error)) from None
+        if len(documents) != 1:
+            raise TenantError(f"{self._path}: must hold one document, not {len(documents)}")
+        tenant = check(Tenant, documents[0].value)
+        if isinstance(tenant, list):
+            # The usual message repeats the value, and this one is a secret.
+            told = (
+                (p.path, f"{p.path}: must be text, in quotes" if p.path.endswith(".token") else p)
+                for p in tenant
+            )
+            lines = (f"{self._path}:{documents[0].place(path)[0]}: {text}" for path, text in told)
+            raise TenantError("\n".join(lines))
+        return tenant
+
+    def _token(self, index: int, key: Key) -> str:
+        where = f"{self._path}: keys[{index}]"
+        if (key.token is None) == (key.token_file is None):
+            raise TenantError(f"{where}: needs either token or tokenFile")
+        try:
+            token = key.token or (self._path.parent / str(key.token_file)).read_text("utf-8-sig")
+        except (OSError, UnicodeDecodeError) as error:
+            raise TenantError(f"{where}: cannot read tokenFile: {error}") from None
+        if not token.strip():
+            raise TenantError(f"{where}: the token is empty")
+        return token.strip()
+
+    def _stamp(self) -> list[tuple[int, ...]]:
+        return [_stamp(path) for path in self._watched]
+
+
+def _stamp(path: Path) -> tuple[int, ...]:
+    try:
+        stat = path.stat()
+    except OSError:
+        return ()
+    return stat.st_ino, stat.st_mtime_ns, stat.st_size
+
+
+def _hash(token: str) -> str:
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
