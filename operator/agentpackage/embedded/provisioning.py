@@ -47,7 +47,7 @@ def apply(call: Call) -> Reply:
 
 
 def edit(call: Call) -> Reply:
-    """A person's edit skips preflight. It is still made with a key, and held to that key's ceiling."""
+    """A person's edit skips preflight. It is made with a key, and held to that key's ceiling."""
     stored = _stored(call)
     package = _parse(json_merge_patch.merge(copy.deepcopy(stored.live), call.body))
     if package.metadata.name != stored.name:

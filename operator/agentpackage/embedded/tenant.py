@@ -61,7 +61,7 @@ class Caller:
 
 
 class TenantFile:
-    """Reads the file again when it, or a token file, changes. A bad edit keeps the last good one."""
+    """Read again when it or a token file changes. After a bad edit, the last good one stays."""
 
     def __init__(self, path: Path) -> None:
         self._path = path

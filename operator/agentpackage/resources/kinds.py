@@ -60,6 +60,12 @@ class AgentKind(ABC, Generic[Doc]):
         found: Endpoint | None = getattr(platform, self.vendor)
         return found
 
+    def target(self, platform: PlatformSpec, document: Json) -> Target | None:
+        if (endpoint := self.endpoint(platform)) is None:
+            return None
+        default = platform.kindgi.project_id if platform.kindgi else ""
+        return Target(endpoint.url, self.project(document, default))
+
     def to_resource(self, document: Json) -> Json:
         return {
             "apiVersion": self.api.api_version,

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from agentpackage.core.ceiling import Ceiling
+from agentpackage.core.ceiling import Ceiling, covers
 from agentpackage.core.data import Json, at, items_at, join
 from agentpackage.core.model import Filled, Matches, Model, Number, Uuid, refusal
 from agentpackage.core.problem import Problem, invalid, missing
@@ -88,6 +88,13 @@ class Access(Model):
     approval: Approval = Field("Never", description="The least that a resource may ask for.")
     key_secret: KeySecret | None = Field(None, description="These namespaces' own key.")
     ceiling: Ceiling | None = Field(None, description="The most that their agents may be given.")
+
+    def covers(self, agent: str, project: str) -> bool:
+        """Whether the agent may be managed at all, whatever it is allowed to do."""
+        if self.ceiling is None:
+            return True
+        projects = self.ceiling.projects and [one.lower() for one in self.ceiling.projects]
+        return covers(self.ceiling.names, agent) and (not project or covers(projects, project))
 
 
 class PlatformSpec(Model):

@@ -1,0 +1,90 @@
+"""Events and log lines, for transitions only."""
+
+import asyncio
+import logging
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from agentpackage.controller.kube import EVENT, FIELD_MANAGER, Kube, KubeError
+from agentpackage.controller.memory import now
+from agentpackage.core.data import Json
+from agentpackage.core.reason import STALLED, Reason
+from agentpackage.core.text import line
+from agentpackage.resources.agent import AgentResource
+from agentpackage.resources.status import Status
+
+log = logging.getLogger(__name__)
+
+SENDERS = 4
+# Beyond this, Events are dropped: status is the record, and must never wait for them.
+BACKLOG = 20_000
+
+
+class Event(NamedTuple):
+    reason: str
+    message: str
+    is_warning: bool = False
+
+
+def transitions(old: Status, new: Status) -> Iterator[Event]:
+    ready, drifted = new.condition("Ready"), new.condition("Drifted")
+    was_applied = bool(new.history) and new.history != old.history
+    if new.history and was_applied:
+        yield Event("Applied", f"Applied {new.history[0].version}: {new.history[0].summary}.")
+    is_covered = new.reason == Reason.APPLYING or (was_applied and new.reason == Reason.SYNCED)
+    if ready and not is_covered and _gist(old) != _gist(new):
+        is_warning = ready.reason in STALLED or ready.reason == Reason.PLATFORM_UNAVAILABLE
+        yield Event(ready.reason, ready.message, is_warning)
+    if drifted and new.drift and new.drift != old.drift:
+        yield Event("DriftDetected", drifted.message, is_warning=True)
+    if added := [w for w in new.warnings or [] if w not in (old.warnings or [])]:
+        yield Event("SpecWarning", "; ".join(f"{w.path}: {w.message}" for w in added), True)
+
+
+def _gist(status: Status) -> Json:
+    waiting = status.plan if status.reason == Reason.AWAITING_APPROVAL else None
+    failures = [(failure.code, failure.path) for failure in status.preflight_failures or []]
+    return status.reason, waiting and waiting.id, failures
+
+
+class Events:
+    def __init__(self, kube: Kube) -> None:
+        self._kube = kube
+        self._backlog: asyncio.Queue[tuple[tuple[str, ...], Event, str]] = asyncio.Queue(BACKLOG)
+
+    def post(self, resource: AgentResource[Any], event: Event) -> None:
+        event = event._replace(message=line(event.message, 1000))
+        level = logging.WARNING if event.is_warning else logging.INFO
+        log.log(
+            level, "%s", event.message, extra={"resource": str(resource), "reason": event.reason}
+        )
+        api = resource.kind.api
+        subject = api.api_version, api.kind, resource.namespace, resource.name, resource.uid
+        with suppress(asyncio.QueueFull):
+            self._backlog.put_nowait((subject, event, now()))
+
+    async def run(self) -> None:
+        await asyncio.gather(*(self._send() for _ in range(SENDERS)))
+
+    async def _send(self) -> None:
+        while True:
+            subject, event, at = await self._backlog.get()
+            about = dict(
+                zip(("apiVersion", "kind", "namespace", "name", "uid"), subject, strict=True)
+            )
+            body = {
+                "metadata": {"generateName": f"{about['name'][:50].rstrip('.-')}-"},
+                "involvedObject": about,
+                "type": "Warning" if event.is_warning else "Normal",
+                "reason": event.reason,
+                "message": event.message,
+                "source": {"component": FIELD_MANAGER},
+                "firstTimestamp": at,
+                "lastTimestamp": at,
+                "count": 1,
+            }
+            try:
+                await self._kube.request("POST", EVENT.path(about["namespace"]), body)
+            except KubeError as error:  # A namespace that is being deleted takes none.
+                log.debug("An Event was not posted: %s", error)

@@ -1,0 +1,67 @@
+"""The metrics that describe the fleet, made for each scrape. Only the leader has them."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from prometheus_client.core import GaugeMetricFamily
+
+from agentpackage.controller.dispatcher import Dispatcher
+from agentpackage.controller.entry import Entry
+from agentpackage.controller.fleet import Fleet
+from agentpackage.core.reason import STALLED, Reason
+
+# Not `namespace`, which Prometheus gives to the operator's own.
+LABELS = ("kind", "resource_namespace", "name", "platform")
+OF_EACH_RESOURCE: dict[str, tuple[str, Callable[[Entry], bool]]] = {
+    "ready": ("1 if the spec is applied.", lambda entry: entry.reason == Reason.SYNCED),
+    "stalled": ("1 if it needs a person to put it right.", lambda entry: entry.reason in STALLED),
+    "drifted": ("1 if the agent was edited on the platform.", lambda entry: entry.has_drift),
+    "drift_widens": ("1 if such an edit gave it authority.", lambda entry: entry.drift_widens),
+    "awaiting_approval": (
+        "1 if a spec change waits for approval.",
+        lambda entry: entry.reason == Reason.AWAITING_APPROVAL,
+    ),
+}
+
+
+class Snapshot:
+    """Taken on the event loop. A large fleet is then slow to render, which is done in a thread."""
+
+    def __init__(self, fleet: Fleet, dispatcher: Dispatcher | None) -> None:
+        self._is_leader = dispatcher is not None
+        self._entries = list(fleet.agents.values()) if dispatcher else []
+        self._checked_at = dict(dispatcher.checked_at) if dispatcher else {}
+        self._depths = {
+            (platform, lane.name.lower()): len(waiting)
+            for platform, queue in (dispatcher.queues.items() if dispatcher else ())
+            for lane, waiting in queue.waiting.items()
+        }
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        yield GaugeMetricFamily("agentpackage_leader", "1 on the leader.", self._is_leader)
+        yield _family("queue_depth", "Resources that wait.", ("platform", "lane"), self._depths)
+        about = "Since the resource that has waited longest was checked."
+        yield _family("oldest_check_age_seconds", about, ("platform",), self._ages())
+        for name, (about, test) in OF_EACH_RESOURCE.items():
+            values = {
+                (e.claim.kind, e.namespace, e.name, e.claim.platform): test(e)
+                for e in self._entries
+            }
+            yield _family(f"resource_{name}", about, LABELS, values)
+
+    def _ages(self) -> dict[tuple[str, ...], float]:
+        now, ages = time.monotonic(), dict[tuple[str, ...], float]()
+        for entry in self._entries:
+            key = (entry.claim.platform,)
+            ages[key] = max(ages.get(key, 0), now - self._checked_at.get(entry.uid, now))
+        return ages
+
+
+def _family(
+    name: str, about: str, labels: tuple[str, ...], values: Mapping[Any, float]
+) -> GaugeMetricFamily:
+    family = GaugeMetricFamily(f"agentpackage_{name}", about, labels=labels)
+    for key, value in values.items():
+        family.add_metric(key, value)
+    return family

@@ -1,0 +1,48 @@
+"""Platform keys, read by name from Secrets in the operator's own namespace."""
+
+import asyncio
+import base64
+import math
+import time
+
+from agentpackage.controller.kube import SECRET, Kube, KubeError
+from agentpackage.core.interfaces import PlatformError
+from agentpackage.core.text import summary
+from agentpackage.resources.platform import KeySecret
+
+# So that a fleet with no Secret does not ask the API server for it once for each agent.
+FAILURE_SECONDS = 0.5
+
+
+class SecretKey:
+    def __init__(self, kube: Kube, namespace: str, secret: KeySecret, max_age: float) -> None:
+        self._kube, self._namespace, self._secret, self._max_age = kube, namespace, secret, max_age
+        self._lock = asyncio.Lock()
+        self._token = self._failure = ""
+        self._read_at = -math.inf
+
+    async def read(self, *, fresh: bool = False) -> str:
+        max_age = FAILURE_SECONDS if self._failure else 0 if fresh else self._max_age
+        oldest = time.monotonic() - max_age
+        if self._read_at < oldest:
+            async with self._lock:
+                if self._read_at < oldest:
+                    await self._fetch()
+        if self._failure:
+            raise PlatformError(self._failure)
+        return self._token
+
+    async def _fetch(self) -> None:
+        started, name = time.monotonic(), f"the Secret {self._namespace}/{self._secret.name}"
+        try:
+            secret = await self._kube.get(SECRET.path(self._namespace, self._secret.name))
+        except KubeError as error:
+            if error.status != 403:
+                raise
+            self._failure = f"the operator may not read {name}"
+        else:
+            encoded = secret and secret.get("data", {}).get(self._secret.key)
+            self._token = base64.b64decode(encoded or "").decode(errors="replace").strip()
+            fault = f"has no entry {summary(self._secret.key)}" if secret else "does not exist"
+            self._failure = "" if encoded else f"{name} {fault}"
+        self._read_at = started

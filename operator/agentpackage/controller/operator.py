@@ -1,0 +1,128 @@
+"""The process: it watches all the time, and works while it holds the Lease."""
+
+import asyncio
+import logging
+import signal
+import time
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import dataclass
+
+from aiohttp import web
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+
+from agentpackage.controller.bootstrap import bootstrap
+from agentpackage.controller.dispatcher import Dispatcher
+from agentpackage.controller.events import Events
+from agentpackage.controller.fleet import Fleet
+from agentpackage.controller.gauges import Snapshot
+from agentpackage.controller.kube import Kube, connect
+from agentpackage.controller.lease import Lease
+from agentpackage.controller.tenants import Tenants
+from agentpackage.controller.tombstones import Tombstones
+from agentpackage.controller.turn import Context
+from agentpackage.controller.watches import Watches
+from agentpackage.core.data import Json
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Options:
+    namespace: str
+    identity: str
+    host: str
+    port: int | None
+    platform: Json = None
+    key_secret: str | None = None
+
+
+class Operator:
+    def __init__(self, kube: Kube, options: Options) -> None:
+        self._kube, self._options = kube, options
+        self._fleet = Fleet()
+        self._watches = Watches(kube, self._fleet)
+        self._lease = Lease(kube, options.namespace, options.identity)
+        self._events = Events(kube)
+        self._dispatcher: Dispatcher | None = None
+        self._stopping = asyncio.Event()
+
+    async def run(self) -> None:
+        """If any part fails, the process ends, rather than go on half alive."""
+        self._take_signals()
+        async with self._serving(), asyncio.TaskGroup() as group:
+            leading = group.create_task(self._lead())
+            others = (self._watches.run(self._take_signals), self._events.run())
+            background = [group.create_task(work) for work in others]
+            await self._stopping.wait()
+            leading.cancel()
+            await asyncio.wait([leading])
+            await self._lease.release()
+            for task in background:
+                task.cancel()
+
+    async def _lead(self) -> None:
+        # Ownership can only be decided with every claimant in view.
+        await self._watches.complete()
+        while True:
+            await self._lease.acquire()
+            log.info("Leading, as %s", self._options.identity)
+            await self._term()
+            log.warning("The Lease is lost. Standing by.")
+
+    async def _term(self) -> None:
+        kube, options = self._kube, self._options
+        tombstones = Tombstones(kube, options.namespace)
+        tenants = Tenants(kube, options.namespace, self._lease.check)
+        context = Context(kube, self._fleet, tenants, tombstones, self._events, self._lease.check)
+        try:
+            async with aclosing(tenants), asyncio.TaskGroup() as group:
+                self._dispatcher = Dispatcher(context)
+                setup = bootstrap(kube, options.namespace, options.platform, options.key_secret)
+                tasks = [group.create_task(setup), group.create_task(self._dispatcher.run())]
+                await self._lease.hold()
+                for task in tasks:
+                    task.cancel()
+        finally:
+            self._dispatcher = None
+
+    def _take_signals(self) -> None:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, self._stopping.set)
+
+    @asynccontextmanager
+    async def _serving(self) -> AsyncIterator[None]:
+        app = web.Application()
+        app.router.add_get("/healthz", self._liveness)
+        app.router.add_get("/readyz", self._readiness)
+        app.router.add_get("/metrics", self._metrics)
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+        await runner.setup()
+        try:
+            if self._options.port is not None:
+                await web.TCPSite(runner, self._options.host, self._options.port).start()
+            yield
+        finally:
+            await runner.cleanup()
+
+    async def _liveness(self, _request: web.Request) -> web.Response:
+        queues = self._dispatcher.queues.values() if self._dispatcher else ()
+        faults = [f"the watch of {plural} is dead" for plural in self._watches.dead()]
+        faults += [
+            f"a worker of {q.platform} hangs" for q in queues if q.is_stuck(time.monotonic())
+        ]
+        return web.Response(status=503 if faults else 200, text="\n".join(faults) or "ok")
+
+    async def _readiness(self, _request: web.Request) -> web.Response:
+        is_ready = self._watches.are_complete
+        return web.Response(status=200 if is_ready else 503, text="ok" if is_ready else "listing")
+
+    async def _metrics(self, _request: web.Request) -> web.Response:
+        snapshot = Snapshot(self._fleet, self._dispatcher)
+        body = generate_latest() + await asyncio.to_thread(generate_latest, snapshot)
+        return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
+
+
+async def run(options: Options) -> None:
+    async with connect() as kube:
+        await Operator(kube, options).run()

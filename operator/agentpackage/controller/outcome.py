@@ -1,0 +1,58 @@
+"""How a reconcile ended. Every path returns one of these, and `report` turns it into status."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from agentpackage.core.plan import Change, Plan
+from agentpackage.core.problem import Problem
+from agentpackage.core.reason import Reason
+from agentpackage.core.text import line
+
+# What to do about each refusal.
+ADVICE = {
+    Reason.INVALID: "Fix the spec; `agentpkg validate` finds most faults offline.",
+    Reason.CEILING_EXCEEDED: "Ask for less, or have the ceiling raised.",
+    Reason.PREFLIGHT_FAILED: "Fix the spec or the tenant; it is tried again at each check.",
+    Reason.UNAUTHORIZED: "Ask a cluster admin to check the AgentPlatform's key.",
+    Reason.VERSION_CONFLICT: "Raise spec.version, or undo the edit.",
+    Reason.PLATFORM_UNAVAILABLE: "It is tried again; see `kubectl get agentplatforms`.",
+}
+
+
+@dataclass(frozen=True)
+class Unchecked:
+    """Why drift is not known."""
+
+    reason: str
+    message: str
+
+
+NOT_COMPARED = Unchecked("NotCompared", "Drift is checked once the spec is applied and in force.")
+
+
+@dataclass(frozen=True)
+class Waiting:
+    id: str
+    plan: Plan
+
+
+@dataclass(frozen=True)
+class Outcome:
+    # None leaves Ready as it was.
+    reason: Reason | None
+    message: str = ""
+    # None leaves drift as it was.
+    drift: tuple[Change, ...] | Unchecked | None = NOT_COMPARED
+    waiting: Waiting | None = None
+    # These two have the resource's paths. Changes have the document's.
+    problems: Sequence[Problem] = ()
+    warnings: Sequence[Problem] = ()
+    # Whether the platform could not be asked, so that it is worth asking again soon.
+    failed: bool = False
+
+
+def refused(reason: Reason, problems: Sequence[Problem]) -> Outcome:
+    more = f" (and {len(problems) - 1} more in status.preflightFailures)" if problems[1:] else ""
+    first = line(str(problems[0]), 300).removesuffix(".")
+    stop = "" if first.endswith("?") and not more else "."
+    return Outcome(reason, f"{first}{more}{stop} {ADVICE[reason]}", problems=problems)

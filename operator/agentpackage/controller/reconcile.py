@@ -1,0 +1,133 @@
+"""One reconcile: validate, observe, plan, decide, record intent, act, read back, report."""
+
+from dataclasses import replace
+
+from agentpackage.controller import applying, stopping
+from agentpackage.controller.decision import Verdict, decide, why_it_waits
+from agentpackage.controller.outcome import ADVICE, Outcome, Unchecked, refused
+from agentpackage.controller.proposal import Proposal, observe, propose
+from agentpackage.controller.report import approve_command
+from agentpackage.controller.seat import Seat, take_seat
+from agentpackage.controller.turn import Turn
+from agentpackage.core.interfaces import Absent, Doc, PlatformError, Unknown
+from agentpackage.core.problem import invalid
+from agentpackage.core.reason import PROGRESSING, Reason
+
+# A failed check leaves these alone: an outage must not turn a whole fleet red.
+SETTLED = (Reason.SYNCED, Reason.MISSING, Reason.CEILING_EXCEEDED)
+
+
+async def reconcile(turn: Turn[Doc]) -> Outcome | None:
+    """None once a deleted resource has been let go."""
+    outcome: Outcome | None
+    try:
+        if turn.resource.is_deleted:
+            outcome = await stopping.finalize(turn)
+        elif turn.resource.is_stopped:
+            outcome = await stopping.stop(turn)
+        elif turn.resource.sync.suspend:
+            outcome = _suspended(turn)
+        else:
+            outcome = await _converge(turn)
+    except PlatformError as error:
+        outcome = _failed(turn, error)
+    if outcome:
+        await turn.report(outcome)
+    return outcome
+
+
+async def _converge(turn: Turn[Doc]) -> Outcome:
+    resource = turn.resource
+    if isinstance(declared := resource.parse(), list):
+        return refused(Reason.INVALID, declared)
+    if isinstance(seat := take_seat(turn), Outcome):
+        return seat
+    declared = resource.kind.bind(declared, seat.target)
+    if not seat.may_look and (ceiling := seat.access.ceiling):
+        excess = resource.kind.format.exceeds(declared, ceiling)
+        return refused(Reason.CEILING_EXCEEDED, resource.placed(excess))
+
+    proposal = await propose(turn, seat, declared, await observe(turn, seat))
+    verdict = decide(proposal.situation)
+    outcome = await _objection(turn, seat, proposal, verdict)
+    if not outcome and verdict is Verdict.APPLY:
+        intent = await applying.record_intent(turn, proposal)
+        outcome = await applying.act(turn, seat, proposal, intent)
+    elif not outcome:
+        outcome = await _without_writing(turn, proposal, verdict)
+    return _with_findings(outcome, proposal)
+
+
+async def _objection(
+    turn: Turn[Doc], seat: Seat[Doc], proposal: Proposal[Doc], verdict: Verdict
+) -> Outcome | None:
+    """What can be told without a write, so that nobody approves a plan that is bound to fail."""
+    comparison, observed = proposal.comparison, proposal.comparison.observed
+    if isinstance(observed, Unknown) and turn.resource.ignore:
+        problem = invalid("spec.sync.ignore", f"cannot keep live values: {observed.why}")
+        return refused(Reason.INVALID, [problem])
+    refusal = None
+    if verdict in (Verdict.APPLY, Verdict.WAIT, Verdict.REFUSE):
+        conflict = comparison.live and comparison.kind.conflicts(
+            comparison.desired, comparison.live
+        )
+        refusal = conflict or await seat.client.preflight(comparison.desired)
+    problems = turn.resource.placed(refusal.problems) if refusal else []
+    adopts_excess = verdict is Verdict.KEEP and proposal.excess and not proposal.is_managed
+    if verdict is Verdict.REFUSE or adopts_excess:
+        return refused(Reason.CEILING_EXCEEDED, [*proposal.excess, *problems])
+    return refused(refusal.reason, problems) if refusal else None
+
+
+async def _without_writing(turn: Turn[Doc], proposal: Proposal[Doc], verdict: Verdict) -> Outcome:
+    resource, waiting = turn.resource, proposal.waiting
+    if verdict is Verdict.KEEP or proposal.is_managed:
+        await turn.hold()
+    if verdict is Verdict.KEEP:
+        return applying.keep(turn, proposal)
+    if verdict is Verdict.LEAVE_TO_PLATFORM:
+        return applying.left_to_platform(turn, waiting.plan.changes)
+    approve = approve_command(resource, waiting)
+    if verdict is Verdict.WAIT:
+        message = f"The plan, {waiting.plan}, waits because {why_it_waits(proposal.situation)}."
+        return Outcome(
+            Reason.AWAITING_APPROVAL, f"{message} To apply it: {approve}.", waiting=waiting
+        )
+    turn.memory = turn.memory.intending(None)
+    if isinstance(proposal.comparison.observed, Absent):
+        message = f"The agent is gone from the platform. To create it again: {approve}."
+        return Outcome(Reason.MISSING, message, proposal.drift, waiting)
+    return replace(applying.synced(proposal.comparison, proposal.drift), waiting=waiting)
+
+
+def _with_findings(outcome: Outcome, proposal: Proposal[Doc]) -> Outcome:
+    """A ceiling does not hold back a plan that narrows, but what stays above it is reported."""
+    if proposal.excess and outcome.reason is Reason.SYNCED:
+        excess = refused(Reason.CEILING_EXCEEDED, proposal.excess)
+        outcome = replace(excess, drift=outcome.drift, waiting=outcome.waiting)
+    elif outcome.problems:
+        outcome = replace(outcome, drift=proposal.drift)
+    problems = list(dict.fromkeys([*outcome.problems, *proposal.excess]))
+    return replace(outcome, problems=problems, warnings=proposal.warnings)
+
+
+def _suspended(turn: Turn[Doc]) -> Outcome:
+    is_stale = turn.resource.status.reason in (*PROGRESSING, Reason.STOPPED, Reason.INVALID)
+    if turn.memory.is_applied(turn.resource.digest) and not is_stale:
+        return Outcome(None, drift=None)
+    message = "The spec is not in force, and nothing is sent until spec.sync.suspend is false."
+    return Outcome(Reason.SUSPENDED, message)
+
+
+def _failed(turn: Turn[Doc], error: PlatformError) -> Outcome:
+    resource, reason = turn.resource, turn.resource.status.reason
+    if resource.is_stopped:
+        is_settled = reason == Reason.STOPPED
+    else:
+        is_settled = reason in SETTLED and turn.memory.is_applied(resource.digest)
+    if is_settled:
+        return Outcome(
+            None, drift=Unchecked("CheckFailed", f"The check failed: {error}."), failed=True
+        )
+    what = "The agent may still be running" if resource.is_stopped else "Not applied yet"
+    return Outcome(error.reason, f"{what}: {error}. {ADVICE[error.reason]}", failed=True)

@@ -1,0 +1,108 @@
+"""One resource's turn with a worker: what it knows so far, and its writes to the cluster."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic
+
+from agentpackage.controller import report
+from agentpackage.controller.entry import Entry
+from agentpackage.controller.events import Events, transitions
+from agentpackage.controller.fleet import Fleet
+from agentpackage.controller.kube import JSON_PATCH, MERGE_PATCH, Kube
+from agentpackage.controller.memory import Memory
+from agentpackage.controller.outcome import Outcome
+from agentpackage.controller.tenants import Tenants
+from agentpackage.controller.tombstones import Tombstones
+from agentpackage.core.data import Json, digest
+from agentpackage.core.interfaces import Doc
+from agentpackage.resources import names
+from agentpackage.resources.agent import AgentResource
+from agentpackage.resources.platform import Target
+
+
+@dataclass(frozen=True)
+class Context:
+    kube: Kube
+    fleet: Fleet
+    tenants: Tenants
+    tombstones: Tombstones
+    events: Events
+    check_lease: Callable[[], None]
+
+
+class Turn(Generic[Doc]):
+    def __init__(self, context: Context, entry: Entry) -> None:
+        self.context, self.claim = context, entry.claim
+        self.resource: AgentResource[Doc] = entry.resource()
+        self.platform = context.fleet.spec(self.claim.platform)
+        self.target = self._target()
+        self.memory = Memory.of(self.resource, str(self.target or ""))
+
+    @property
+    def tombstone(self) -> str:
+        return digest(self.claim, self.memory.target)
+
+    async def announce(self, outcome: Outcome) -> None:
+        """Report before a platform write. It fails if the resource has changed since it was read."""
+        version = self.resource.metadata["resourceVersion"]
+        await self._write_status(outcome, _op("replace", "/metadata/resourceVersion", version))
+
+    async def report(self, outcome: Outcome) -> None:
+        """Report what happened. That stays true if the resource has been edited meanwhile."""
+        guards = _op("test", "/metadata/uid", self.resource.uid)
+        await self._write_status(
+            outcome, guards, _op("test", "/status", self.resource.raw["status"])
+        )
+
+    async def hold(self, first_apply: str | None = None) -> None:
+        """Add the finalizer and, before a first apply, the mark of what is about to be sent."""
+        resource = self.resource
+        is_marked = first_apply in (None, resource.annotation(names.FIRST_APPLY))
+        if not (resource.has_finalizer and is_marked):
+            mark = {"annotations": {names.FIRST_APPLY: first_apply}} if first_apply else {}
+            await self._write_metadata({**mark, "finalizers": [*self._others(), names.FINALIZER]})
+
+    async def release(self) -> None:
+        others = self._others()
+        await self._write_metadata({"finalizers": others})
+        if not others:
+            # At once, so that an heir does not wait for the watch.
+            self.context.fleet.drop(self.resource.uid)
+
+    def _target(self) -> Target | None:
+        resource, applied = self.resource, self.resource.status.applied
+        declared = self.platform and resource.kind.target(self.platform, resource.document)
+        last = applied and Target.parse(applied.target)
+        # An agent stays in its first project for good, and must be switched off there.
+        goes_back = resource.is_deleted or resource.is_stopped
+        if not declared or (goes_back and last and last.url == declared.url):
+            return last or None
+        return declared
+
+    def _others(self) -> list[str]:
+        return [f for f in self.resource.metadata.get("finalizers", []) if f != names.FINALIZER]
+
+    async def _write_status(self, outcome: Outcome, *guards: Json) -> None:
+        before = self.resource
+        status = report.status_of(before, self.memory, outcome)
+        if status != before.raw["status"]:
+            patch = [*guards, _op("add", "/status", status)]
+            await self._write(f"{before.path}/status", patch, JSON_PATCH)
+            for event in transitions(before.status, self.resource.status):
+                self.context.events.post(before, event)
+
+    async def _write_metadata(self, changes: Json) -> None:
+        version = self.resource.metadata["resourceVersion"]
+        patch = {"metadata": {**changes, "resourceVersion": version}}
+        await self._write(self.resource.path, patch, MERGE_PATCH)
+
+    async def _write(self, path: str, patch: Json, content_type: str) -> None:
+        self.context.check_lease()
+        stored = await self.context.kube.request("PATCH", path, patch, content_type)
+        if self.resource.uid in self.context.fleet.agents:
+            self.context.fleet.put(self.resource.kind.api, stored)
+        self.resource = AgentResource(self.resource.kind, stored)
+
+
+def _op(operation: str, path: str, value: Json) -> Json:
+    return {"op": operation, "path": path, "value": value}

@@ -1,0 +1,162 @@
+"""Keeps the fleet up to date, through kopf's watches.
+
+Only `on.event` is used: kopf's other handlers copy each spec into an annotation, and keep a task
+for each object. kopf does not say when a listing is complete, nor what was deleted while a watch
+was down, so after each of its listings a census of uids finds out.
+"""
+
+import asyncio
+import itertools
+import logging
+import time
+from collections.abc import Callable
+from typing import Any
+
+import aiohttp
+import kopf
+
+from agentpackage.controller.fleet import WATCHED, Fleet
+from agentpackage.controller.kube import METADATA_ONLY, PAGE_SIZE, Kube, KubeError
+from agentpackage.resources.names import ResourceType
+
+log = logging.getLogger(__name__)
+
+# Each watch is renewed this often, which bounds how long a connection can be silently dead.
+WATCH_SECONDS = 20
+RETRY_SECONDS = 2.0
+# A watch that has not even tried for this long is dead. An outage of the API server does not count.
+DEAD_AFTER = 60.0
+
+
+class Watches:
+    def __init__(self, kube: Kube, fleet: Fleet) -> None:
+        self._kube, self._fleet = kube, fleet
+        self._by_path = {api.path(): api for api in WATCHED}
+        self._tried = dict.fromkeys(WATCHED, time.monotonic())
+        self._listed = {api: asyncio.Event() for api in WATCHED}
+        self._complete = {api: asyncio.Event() for api in WATCHED}
+        self._is_listing: set[ResourceType] = set()
+
+    @property
+    def are_complete(self) -> bool:
+        return all(event.is_set() for event in self._complete.values())
+
+    def dead(self) -> list[str]:
+        return [api.plural for api, at in self._tried.items() if time.monotonic() - at > DEAD_AFTER]
+
+    async def complete(self) -> None:
+        for event in self._complete.values():
+            await event.wait()
+
+    async def run(self, take_signals: Callable[[], None]) -> None:
+        async with asyncio.TaskGroup() as group:
+            for api in WATCHED:
+                group.create_task(self._count_after_each_listing(api))
+            while True:
+                await self._served()
+                await self._run_kopf(take_signals)
+                await asyncio.sleep(RETRY_SECONDS)
+
+    async def _served(self) -> None:
+        """kopf looks for its resources once, and would do without one that is not there yet."""
+        for api in WATCHED:
+            while True:
+                try:
+                    await self._kube.request("GET", api.path(), accept=METADATA_ONLY, limit="1")
+                    break
+                except KubeError as error:
+                    log.warning("Waiting for %s: %s", api.plural, error)
+                    if error.status is None or error.status >= 500:
+                        self._tried = dict.fromkeys(WATCHED, time.monotonic())
+                await asyncio.sleep(RETRY_SECONDS)
+
+    async def _run_kopf(self, take_signals: Callable[[], None]) -> None:
+        """Not `kopf.operator`, which cancels every task of the process when a watch fails."""
+        tasks = await kopf.spawn_tasks(
+            registry=self._registry(), settings=_settings(), standalone=True, clusterwide=True
+        )
+        take_signals()
+        try:
+            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            log.warning("A watch has failed. Listing everything again.")
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    def _registry(self) -> kopf.OperatorRegistry:
+        registry, pauses = kopf.OperatorRegistry(), itertools.chain([0], itertools.repeat(1))
+
+        @kopf.on.login(registry=registry)
+        async def login(**_: Any) -> kopf.AiohttpSession:
+            await asyncio.sleep(next(pauses))  # kopf logs in again at once after each 401
+            session = self._kube.open_session(self._note)
+            return kopf.AiohttpSession(aiohttp_session=session, server=self._kube.server)
+
+        for api in WATCHED:
+
+            @kopf.on.event(api.group, "v1", api.plural, id=api.plural, param=api, registry=registry)
+            async def on_event(event: kopf.RawEvent, param: Any, **_: Any) -> None:
+                if event["type"] == "DELETED":
+                    self._fleet.drop(event["object"]["metadata"]["uid"])
+                else:
+                    self._fleet.put(param, event["object"])
+
+        return registry
+
+    async def _note(
+        self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+    ) -> aiohttp.ClientResponse:
+        """Sees each request that kopf makes. A watch after a list means that the list is done."""
+        if api := self._by_path.get(request.url.path[request.url.path.find("/api") :]):
+            self._tried[api] = time.monotonic()
+            if "watch" not in request.url.query:
+                self._is_listing.add(api)
+            elif api in self._is_listing:
+                self._is_listing.remove(api)
+                self._listed[api].set()
+        else:  # discovery, which comes before every watch
+            self._tried = dict.fromkeys(WATCHED, time.monotonic())
+        return await send(request)
+
+    async def _count_after_each_listing(self, api: ResourceType) -> None:
+        while True:
+            await self._listed[api].wait()
+            self._listed[api].clear()
+            while not await self._census(api):  # noqa: ASYNC110 (kopf gives no signal)
+                await asyncio.sleep(RETRY_SECONDS / 4)
+            self._complete[api].set()
+
+    async def _census(self, api: ResourceType) -> bool:
+        """Drop what no longer exists, and say whether everything that does has been seen."""
+        known = self._fleet.uids(api)
+        try:
+            items = self._kube.items(api.path(), METADATA_ONLY)
+            existing = {item["metadata"]["uid"] async for item in items}
+        except KubeError as error:
+            log.warning("Cannot list %s: %s", api.plural, error)
+            return False
+        for uid in known - existing:
+            self._fleet.drop(uid)
+        # What was created while we listed needs a moment to come through the watch.
+        for _ in range(10):
+            if existing <= self._fleet.uids(api):
+                return True
+            await asyncio.sleep(0.05)
+        return False
+
+
+def _settings() -> kopf.OperatorSettings:
+    settings = kopf.OperatorSettings()
+    settings.posting.enabled = False
+    settings.scanning.disabled = True
+    settings.process.ultimate_exiting_timeout = None
+    settings.queueing.idle_timeout = 0.1
+    settings.queueing.exit_timeout = 0.1
+    settings.watching.chunk_size = PAGE_SIZE
+    settings.watching.server_timeout = WATCH_SECONDS
+    settings.watching.client_timeout = WATCH_SECONDS + 5
+    settings.watching.connect_timeout = 5
+    settings.networking.request_timeout = DEAD_AFTER / 2
+    settings.networking.error_backoffs = itertools.repeat(RETRY_SECONDS)
+    return settings
