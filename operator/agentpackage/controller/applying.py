@@ -38,7 +38,9 @@ async def record_intent(turn: Turn[Doc], proposal: Proposal[Doc]) -> Intent:
     await turn.hold()
     # A retry finds its intent in place, and so does not swing the status to and fro.
     if intent.wire() != (turn.memory.intent and turn.memory.intent.wire()):
-        turn.memory = turn.memory.with_applied().intending(intent)
+        turn.memory = turn.memory.with_applied(stopped_by_us=proposal.stopped_by_us).intending(
+            intent
+        )
         message = f"Applying {kind.version(desired)}: {proposal.situation.plan}."
         await turn.announce(Outcome(Reason.APPLYING, message, warnings=proposal.warnings))
     return intent

@@ -193,6 +193,8 @@ class Dispatcher:
         if turns:
             await asyncio.wait(turns, timeout=GRACE_SECONDS)
         tasks = [*turns, *self._probes.tasks.values()]
-        for cancellable in (*tasks, *self._timers.values()):
-            cancellable.cancel()
+        for task in tasks:
+            task.cancel()
+        for timer in self._timers.values():
+            timer.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)

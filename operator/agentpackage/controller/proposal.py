@@ -47,8 +47,10 @@ async def observe(turn: Turn[Doc], seat: Seat[Doc]) -> Observation[Doc]:
         if not turn.resource.is_deleted:
             await turn.context.tombstones.forget(turn.tombstone)
     elif isinstance(observed, Live) and intent and intent.stops:
-        if turn.resource.kind.format.fingerprint(observed.doc) == intent.fingerprint:
-            turn.memory = turn.memory.with_applied(stopped_by_us=True)
+        took_effect = turn.resource.kind.format.fingerprint(observed.doc) == intent.fingerprint
+        turn.memory = turn.memory.with_applied(
+            stopped_by_us=took_effect or turn.memory.stopped_by_us
+        )
     return observed
 
 
@@ -94,8 +96,6 @@ async def propose(
 
 async def _stopped_by_us(turn: Turn[Doc], observed: Observation[Doc]) -> bool:
     if turn.memory.applied:
-        # A tombstone has done its job. Left there, it would excuse a stop by someone else.
-        await turn.context.tombstones.forget(turn.tombstone)
         return turn.memory.stopped_by_us
     return isinstance(observed, Live) and await turn.context.tombstones.has(turn.tombstone)
 

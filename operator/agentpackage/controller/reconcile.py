@@ -55,6 +55,9 @@ async def _converge(turn: Turn[Doc]) -> Outcome:
         outcome = await applying.act(turn, seat, proposal, intent)
     elif not outcome:
         outcome = await _without_writing(turn, proposal, verdict)
+    if turn.memory.applied:
+        # A tombstone has done its job. Left there, it would excuse a later stop by someone else.
+        await turn.context.tombstones.forget(turn.tombstone)
     return _with_findings(outcome, proposal)
 
 
@@ -68,10 +71,7 @@ async def _objection(
         return refused(Reason.INVALID, [problem])
     refusal = None
     if verdict in (Verdict.APPLY, Verdict.WAIT, Verdict.REFUSE):
-        conflict = comparison.live and comparison.kind.conflicts(
-            comparison.desired, comparison.live
-        )
-        refusal = conflict or await seat.client.preflight(comparison.desired)
+        refusal = comparison.conflict() or await seat.client.preflight(comparison.desired)
     problems = turn.resource.placed(refusal.problems) if refusal else []
     adopts_excess = verdict is Verdict.KEEP and proposal.excess and not proposal.is_managed
     if verdict is Verdict.REFUSE or adopts_excess:

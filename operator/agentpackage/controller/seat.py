@@ -18,7 +18,7 @@ class Seat(Generic[Doc]):
     access: Access
     target: Target
     client: Client[Doc]
-    # False for an agent outside the ceiling's names or projects that the resource has never applied.
+    # False if the ceiling's names or projects leave the agent out, unless it was applied before.
     may_look: bool
 
 

@@ -43,7 +43,7 @@ class Turn(Generic[Doc]):
         return digest(self.claim, self.memory.target)
 
     async def announce(self, outcome: Outcome) -> None:
-        """Report before a platform write. It fails if the resource has changed since it was read."""
+        """Report before a platform write. It fails if the resource is no longer as it was read."""
         version = self.resource.metadata["resourceVersion"]
         await self._write_status(outcome, _op("replace", "/metadata/resourceVersion", version))
 

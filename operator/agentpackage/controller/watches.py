@@ -96,7 +96,7 @@ class Watches:
         for api in WATCHED:
 
             @kopf.on.event(api.group, "v1", api.plural, id=api.plural, param=api, registry=registry)
-            async def on_event(event: kopf.RawEvent, param: Any, **_: Any) -> None:
+            async def on_event(event: kopf.RawEvent, param: Any = None, **_: Any) -> None:
                 if event["type"] == "DELETED":
                     self._fleet.drop(event["object"]["metadata"]["uid"])
                 else:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Generic
 
 from agentpackage.core.data import within
-from agentpackage.core.interfaces import Absent, Doc, Kind, Live, Observation, Unknown
+from agentpackage.core.interfaces import Absent, Doc, Kind, Live, Observation, Refused, Unknown
 from agentpackage.core.plan import Change, Effect, Plan, widest_first
 from agentpackage.core.problem import Problem
 from agentpackage.core.text import summary
@@ -52,6 +52,9 @@ class Comparison(Generic[Doc]):
             return (GONE,) if isinstance(self.observed, Absent) else ()
         changes = [c for c in self.kind.changes(self.desired, self.live) if c.drifts]
         return widest_first([SWITCHED_OFF, *changes] if self._is_withdrawn else changes)
+
+    def conflict(self) -> Refused | None:
+        return None if self.live is None else self.kind.conflicts(self.desired, self.live)
 
     def warnings(self, once_declared: Collection[str], ignore: Collection[str]) -> list[Problem]:
         """`once_declared` names the sticky values that earlier versions set."""

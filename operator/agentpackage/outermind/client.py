@@ -1,14 +1,8 @@
 """The provisioning API. Only apply and the catalog are documented, so only they are required."""
 
-import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
-from jsonschema import Draft7Validator
-from referencing import Registry
-from referencing.exceptions import Unresolvable
-
-from agentpackage.core.data import Json, at, items_at, join, objects, put
+from agentpackage.core.data import Json, at, items_at, objects, put
 from agentpackage.core.interfaces import (
     Absent,
     Client,
@@ -18,11 +12,10 @@ from agentpackage.core.interfaces import (
     Refused,
     Unknown,
 )
-from agentpackage.core.problem import Problem, invalid, preflight
+from agentpackage.core.problem import preflight
 from agentpackage.core.reason import Reason
-from agentpackage.core.text import summary
 from agentpackage.core.validation import check_live
-from agentpackage.outermind import refusals
+from agentpackage.outermind import refusals, served
 from agentpackage.outermind.document import KIND, Package
 from agentpackage.outermind.effects import BUILT_IN_TOOL
 from agentpackage.transport.http import Answer, Http, segment
@@ -66,8 +59,12 @@ class OutermindClient(Client[Package]):
     async def preflight(self, doc: Package) -> Refused | None:
         if SCHEMA not in self.http.memory:
             answer = await self.http.get(SCHEMA)
-            self.http.memory[SCHEMA] = _validator(at(answer.body, "schema") if answer.ok else None)
-        problems = list(_violations(self.http.memory[SCHEMA], doc.wire()))
+            self.http.memory[SCHEMA] = served.validator(
+                at(answer.body, "schema") if answer.ok else None
+            )
+        # With no usable schema, the platform itself still judges the apply.
+        validator = self.http.memory[SCHEMA]
+        problems = list(served.violations(validator, doc.wire())) if validator else []
         return Refused(Reason.INVALID, problems) if problems else None
 
     async def apply(self, doc: Package) -> Done | Refused:
@@ -130,23 +127,3 @@ def _names(listing: Json) -> list[str]:
     lists = (v for _, o in objects({"": listing}) for v in o.values() if isinstance(v, list))
     names = (e if isinstance(e, str) else at(e, "name") for e in next(lists, []))
     return [name for name in names if isinstance(name, str)]
-
-
-def _validator(schema: Json) -> Draft7Validator:
-    """An unusable schema checks nothing: the platform itself still judges the apply."""
-    usable = isinstance(schema, dict) and Draft7Validator(Draft7Validator.META_SCHEMA).is_valid(
-        schema
-    )
-    # With an empty registry, a remote $ref is never fetched.
-    return Draft7Validator(schema if usable else {}, registry=Registry())
-
-
-def _violations(validator: Draft7Validator, document: Json) -> Iterator[Problem]:
-    try:
-        for error in validator.iter_errors(document):
-            rule = f"{error.validator} {summary(error.validator_value)}"
-            detail = error.message if isinstance(error.instance, dict) else f"it fails {rule}"
-            message = f"is refused by the tenant's schema: {detail}"
-            yield invalid(join("", *error.absolute_path), message)
-    except (Unresolvable, re.error):
-        return

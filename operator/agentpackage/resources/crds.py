@@ -45,16 +45,16 @@ def crds() -> list[Json]:
     definition = "An agent on Kindgi, whose declared version is published and made to serve."
     platform = "One tenant of an agent platform: its URLs, its keys, and who may use it."
     return [
-        _agent_crd(PACKAGE_KIND, "apkg", package, [PLATFORM_IS_FIXED]),
-        _agent_crd(DEFINITION_KIND, "adef", definition, [PLATFORM_IS_FIXED, ID_IS_FIXED]),
+        _agent_crd(PACKAGE_KIND, package, [PLATFORM_IS_FIXED]),
+        _agent_crd(DEFINITION_KIND, definition, [PLATFORM_IS_FIXED, ID_IS_FIXED]),
         _crd(AGENT_PLATFORM, platform, _lenient(schema_of(PlatformSpec)), PlatformStatus, HEAD),
     ]
 
 
-def _agent_crd(kind: AgentKind[Any], short: str, description: str, rules: list[Json]) -> Json:
+def _agent_crd(kind: AgentKind[Any], description: str, rules: list[Json]) -> Json:
     spec = {**_lenient(kind.spec_schema()), RULES: rules}
     crd = _crd(kind.api, description, spec, Status, AGENT_COLUMNS)
-    names = {**crd["spec"]["names"], "shortNames": [short], "categories": ["agents"]}
+    names = {**crd["spec"]["names"], "shortNames": [kind.short_name], "categories": ["agents"]}
     return put(put(crd, "spec.names", names), "spec.scope", "Namespaced")
 
 

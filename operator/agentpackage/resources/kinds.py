@@ -23,6 +23,7 @@ class AgentKind(ABC, Generic[Doc]):
     """Every method but `connect` takes raw input, which may have any shape."""
 
     api: ResourceType
+    short_name: str
     vendor: str  # the AgentPlatform's section for this kind
     format: Kind[Doc]
     model: type[Doc]
@@ -84,6 +85,7 @@ class PackageKind(AgentKind[Package]):
     """Kubernetes refuses `metadata.version`, so the document's metadata sits at `spec.package`."""
 
     api = AGENT_PACKAGE
+    short_name = "apkg"
     vendor = "outermind"
     format = PACKAGES
     model = Package
@@ -131,6 +133,7 @@ class PackageKind(AgentKind[Package]):
 
 class DefinitionKind(AgentKind[Definition]):
     api = AGENT_DEFINITION
+    short_name = "adef"
     vendor = "kindgi"
     format = DEFINITIONS
     model = Definition
@@ -165,7 +168,8 @@ class DefinitionKind(AgentKind[Definition]):
 
 PACKAGE_KIND = PackageKind()
 DEFINITION_KIND = DefinitionKind()
-KINDS: tuple[AgentKind[Any], ...] = (PACKAGE_KIND, DEFINITION_KIND)
+BY_WORD: dict[str, AgentKind[Any]] = {"package": PACKAGE_KIND, "definition": DEFINITION_KIND}
+KINDS = tuple(BY_WORD.values())
 
 
 def object_name(agent_name: str) -> str:

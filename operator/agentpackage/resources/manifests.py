@@ -16,7 +16,15 @@ from agentpackage.resources.names import AGENT_PLATFORM, GROUP
 from agentpackage.resources.sync import Sync
 
 # A definition has no envelope. Any two of these fields mark one.
-DEFINITION_MARKS = {"id", "instructions", "capabilities", "retrieval", "guardrails", "tools"}
+DEFINITION_MARKS = {
+    "id",
+    "version",
+    "instructions",
+    "capabilities",
+    "retrieval",
+    "guardrails",
+    "tools",
+}
 RESOURCE_MARKS = ("spec.package", "spec.sync", "metadata.namespace", "metadata.labels")
 
 

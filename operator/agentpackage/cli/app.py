@@ -1,0 +1,50 @@
+"""The `agentpkg` command.
+
+Each command imports its own module when it runs. kopf and kubernetes take two seconds to load, and
+`--help` and `validate` must not wait for them.
+"""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from agentpackage import __version__
+from agentpackage.cli import cluster_commands, file_commands, server_commands
+from agentpackage.cli.terminal import COULD_NOT_RUN, CommandError, note
+
+app = typer.Typer(
+    name="agentpkg",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Exit status: 0 fine, 1 findings or differences, 2 could not run.",
+)
+for commands in (file_commands, cluster_commands, server_commands):
+    app.add_typer(commands.app)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"agentpkg {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    _version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Review, apply and watch AI agents that are declared in Git."""
+
+
+def main() -> None:
+    try:
+        app()
+    except CommandError as error:
+        for text in str(error).split("\n"):
+            note(f"error: {text}", "red")
+        sys.exit(COULD_NOT_RUN)

@@ -1,0 +1,161 @@
+"""The commands that patch resources, and then wait for the operator's answer."""
+
+import asyncio
+import time
+import uuid
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from agentpackage.cli.cluster import Resource, Selection
+from agentpackage.cli.status import reason_of
+from agentpackage.cli.terminal import (
+    COULD_NOT_RUN,
+    FINDINGS,
+    FINE,
+    CommandError,
+    note,
+    progress,
+    say,
+)
+from agentpackage.controller.kube import MERGE_PATCH, Kube, KubeError
+from agentpackage.core.data import Json
+from agentpackage.core.reason import Reason
+from agentpackage.core.text import count
+from agentpackage.resources import names
+
+AT_ONCE = 16
+POLL_SECONDS = 0.2
+
+Test = Callable[[Resource], bool]
+
+
+@dataclass(frozen=True)
+class Order:
+    done: str  # such as "stopped"
+    patch: Json
+    is_answered: Test
+    succeeded: Test
+
+
+def stop(why: str) -> Order:
+    return _with_sync("stopped", {names.STOP: why}, lambda r: r.status.reason == Reason.STOPPED)
+
+
+def start() -> Order:
+    return _with_sync("started", {names.STOP: None}, _is_synced)
+
+
+def sync() -> Order:
+    return _with_sync("synced", {}, _is_synced)
+
+
+def suspend() -> Order:
+    patch = {"spec": {"sync": {"suspend": True}}}
+    return Order("suspended", patch, _is_observed, lambda resource: resource.sync.suspend)
+
+
+def resume() -> Order:
+    return Order("resumed", {"spec": {"sync": {"suspend": False}}}, _is_observed, _is_synced)
+
+
+PLAIN = {order.__name__: order for order in (start, sync, suspend, resume)}
+
+
+def run(selection: Selection, order: Order, timeout: float) -> int:
+    async def work(kube: Kube, resources: list[Resource]) -> int:
+        if not resources:
+            raise CommandError(f"no agent in {selection.where(kube)} matches")
+        return await carry_out(kube, selection, [(r, order) for r in resources], timeout)
+
+    return selection.run(work)
+
+
+async def carry_out(
+    kube: Kube, selection: Selection, orders: Sequence[tuple[Resource, Order]], timeout: float
+) -> int:
+    """One resource that cannot be patched, or is not answered, does not hold up the others."""
+    send = partial(_send, kube, asyncio.Semaphore(AT_ONCE))
+    sending = [asyncio.create_task(send(resource, order)) for resource, order in orders]
+    refusals = [await task for task in progress(sending, "Sending", from_count=100)]
+    sent = {
+        r.uid: order for (r, order), refusal in zip(orders, refusals, strict=True) if not refusal
+    }
+    answers = await _answers(kube, selection, sent, timeout)
+    failures = []
+    for (resource, order), refusal in zip(orders, refusals, strict=True):
+        answer = answers.get(resource.uid)
+        if fault := refusal or _fault(answer, order, timeout):
+            failures.append(f"{resource}: NOT {order.done}: {fault}")
+        else:
+            say(f"{resource}: {order.done}{_remark(answer)}", "green")
+    for failure in failures:
+        say(failure, "red")
+    if len(orders) > 1:
+        note(f"{len(orders) - len(failures)} of {count(len(orders), 'agent')} {orders[0][1].done}.")
+    return COULD_NOT_RUN if all(refusals) else FINDINGS if failures else FINE
+
+
+async def _send(
+    kube: Kube, slots: asyncio.Semaphore, resource: Resource, order: Order
+) -> str | None:
+    try:
+        async with slots:
+            await kube.request(
+                "PATCH", resource.path, order.patch, MERGE_PATCH, fieldManager="agentpkg"
+            )
+    except KubeError as error:
+        return str(error)
+    return None
+
+
+async def _answers(
+    kube: Kube, selection: Selection, sent: dict[str, Order], timeout: float
+) -> dict[str, Resource]:
+    deadline = time.monotonic() + timeout
+    while True:
+        started = time.monotonic()
+        current = {r.uid: r for r in await selection.read(kube) if r.uid in sent}
+        if started >= deadline or all(sent[uid].is_answered(r) for uid, r in current.items()):
+            return current
+        # A large fleet takes long to list, and is asked for less often.
+        await asyncio.sleep(max(POLL_SECONDS, time.monotonic() - started))
+
+
+def _fault(answer: Resource | None, order: Order, timeout: float) -> str | None:
+    if answer is None:
+        return "the resource was deleted meanwhile"
+    if not order.is_answered(answer):
+        return f"no answer in {timeout:g} s. The request stands; is the operator running?"
+    if order.succeeded(answer):
+        return None
+    if answer.sync.suspend and not answer.is_stopped:
+        return "it is suspended; resume it first."
+    condition = answer.status.condition(
+        "Drifted" if answer.status.reason == Reason.SYNCED else "Ready"
+    )
+    return f"{condition.reason}. {condition.message}" if condition else "it has no status"
+
+
+def _remark(answer: Resource | None) -> str:
+    if answer is None or answer.is_stopped or answer.sync.suspend:
+        return ""
+    drift = ", with drift (see `agentpkg status`)" if answer.status.drift else ""
+    return f", at version {answer.status.applied_version}{drift}"
+
+
+def _with_sync(done: str, annotations: Json, succeeded: Test) -> Order:
+    """The echo of a new sync value tells this answer from an earlier one."""
+    token = uuid.uuid4().hex[:12]
+    patch = {"metadata": {"annotations": {**annotations, names.SYNC: token}}}
+    return Order(done, patch, lambda r: r.status.last_handled_sync == token, succeeded)
+
+
+def _is_observed(resource: Resource) -> bool:
+    return reason_of(resource) not in ("Pending", Reason.APPLYING)
+
+
+def _is_synced(resource: Resource) -> bool:
+    drifted = resource.status.condition("Drifted")
+    was_checked = not resource.sync.suspend and not (drifted and drifted.reason == "CheckFailed")
+    return resource.status.reason == Reason.SYNCED and was_checked

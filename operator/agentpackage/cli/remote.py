@@ -1,0 +1,96 @@
+"""A platform that a command reaches by itself, with a URL and a key."""
+
+import asyncio
+import os
+import ssl
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from agentpackage.cli.terminal import CommandError
+from agentpackage.core.data import Json, at
+from agentpackage.core.interfaces import Client, Doc, PlatformError, UnauthorizedError
+from agentpackage.resources.files import explain
+from agentpackage.resources.kinds import BY_WORD, DEFINITION_KIND, PACKAGE_KIND, AgentKind
+from agentpackage.resources.platform import Target
+from agentpackage.transport import address
+
+if TYPE_CHECKING:
+    from agentpackage.transport.http import Http
+
+T = TypeVar("T")
+
+KEY_VARIABLE = "AGENTPKG_KEY"
+REQUESTS_PER_SECOND = 50
+
+
+@dataclass(frozen=True)
+class Remote:
+    url: str | None
+    key_file: Path | None = None
+    ca_file: Path | None = None
+    project: str | None = None
+    export_path: str = ""
+
+    def kinds(self, only: str | None) -> list[AgentKind[Any]]:
+        """Outermind's URLs end in /api, and Kindgi needs a project. The embedded one is both."""
+        if only:
+            return [BY_WORD[only]]
+        if not self.project:
+            return [PACKAGE_KIND]
+        is_both = str(self.url).rstrip("/").endswith("/api")
+        return [PACKAGE_KIND, DEFINITION_KIND] if is_both else [DEFINITION_KIND]
+
+    def target(self, kind: AgentKind[Doc], document: Json = None) -> Target:
+        url = str(self.url).rstrip("/")
+        if kind is PACKAGE_KIND:
+            return Target(url)
+        if not (project := kind.project(document, self.project or "")):
+            raise CommandError("give the Kindgi project, with --project or $AGENTPKG_PROJECT")
+        return Target(url.removesuffix("/api"), project)
+
+    def client(self, http: "Http", kind: AgentKind[Doc], target: Target) -> Client[Doc]:
+        return kind.connect(replace(http, url=target.url), target, self.export_path or None)
+
+    def served_schema(self) -> Json:
+        from agentpackage.outermind.client import SCHEMA
+
+        return at(self.run(lambda http: http.get(SCHEMA)).body, "schema")
+
+    def run(self, work: Callable[["Http"], Awaitable[T]]) -> T:
+        if not self.url:
+            raise CommandError("give the platform's URL, with --url or $AGENTPKG_URL")
+        if fault := address.fault(self.url):
+            raise CommandError(f"the URL {fault}")
+        if self.export_path and "{name}" not in self.export_path:
+            raise CommandError("the export path needs {name} in it")
+        try:
+            return asyncio.run(self._run(self.url, work))
+        except UnauthorizedError as error:
+            raise CommandError(f"{error}; check {self.key_file or f'${KEY_VARIABLE}'}") from None
+        except PlatformError as error:
+            raise CommandError(str(error)) from None
+
+    async def _run(self, url: str, work: Callable[["Http"], Awaitable[T]]) -> T:
+        from agentpackage.transport.budget import Budget
+        from agentpackage.transport.http import FixedKey, Http, open_session
+
+        key = (_text(self.key_file) if self.key_file else os.environ.get(KEY_VARIABLE, "")).strip()
+        if not key:
+            raise CommandError(f"give the platform's key, in ${KEY_VARIABLE} or with --key-file")
+        try:
+            session = open_session(_text(self.ca_file) if self.ca_file else None)
+        except (ssl.SSLError, TypeError):
+            raise CommandError(f"{self.ca_file}: must hold PEM certificates") from None
+        async with session:
+            return await work(Http(session, url, FixedKey(key), Budget(REQUESTS_PER_SECOND)))
+
+
+def _text(file: Path) -> str:
+    try:
+        return file.read_text("utf-8-sig")
+    except OSError as error:
+        raise CommandError(explain(file, error)) from None
+    except UnicodeDecodeError:
+        raise CommandError(f"{file}: is not UTF-8 text; save it as UTF-8") from None
