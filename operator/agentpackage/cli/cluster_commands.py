@@ -22,7 +22,7 @@ def status(
         Literal["text", "json"], Option("--output", "-o", help="The format.")
     ] = "text",
 ) -> None:
-    """Show the fleet, or one resource's plan, drift, failures and history."""
+    """Show the fleet, or one resource in detail."""
     from agentpackage.cli import cluster, status
 
     selection = cluster.Selection(names or [], namespace, all_namespaces, selector, True, context)

@@ -53,9 +53,7 @@ def errors(manifest: Manifest[Any]) -> list[Finding]:
 
 def note_skipped(documents: Sequence[Document]) -> None:
     if documents:
-        kinds = Counter(
-            summary(at(d.value, "kind") or f"no kind ({d.file.name})") for d in documents
-        )
+        kinds = Counter(summary(at(d.value, "kind") or f"in {d.file.name}") for d in documents)
         listed = ", ".join(f"{number} {kind}" for kind, number in kinds.most_common(6))
         more = ", and more" if len(kinds) > 6 else ""
         note(f"Skipped {count(len(documents), 'document')} of other kinds: {listed}{more}.")

@@ -62,17 +62,17 @@ def resume() -> Order:
 PLAIN = {order.__name__: order for order in (start, sync, suspend, resume)}
 
 
-def run(selection: Selection, order: Order, timeout: float) -> int:
+def run(selection: Selection, order: Order, seconds: float) -> int:
     async def work(kube: Kube, resources: list[Resource]) -> int:
         if not resources:
             raise CommandError(f"no agent in {selection.where(kube)} matches")
-        return await carry_out(kube, selection, [(r, order) for r in resources], timeout)
+        return await carry_out(kube, selection, [(r, order) for r in resources], seconds)
 
     return selection.run(work)
 
 
 async def carry_out(
-    kube: Kube, selection: Selection, orders: Sequence[tuple[Resource, Order]], timeout: float
+    kube: Kube, selection: Selection, orders: Sequence[tuple[Resource, Order]], seconds: float
 ) -> int:
     """One resource that cannot be patched, or is not answered, does not hold up the others."""
     send = partial(_send, kube, asyncio.Semaphore(AT_ONCE))
@@ -81,11 +81,11 @@ async def carry_out(
     sent = {
         r.uid: order for (r, order), refusal in zip(orders, refusals, strict=True) if not refusal
     }
-    answers = await _answers(kube, selection, sent, timeout)
+    answers = await _answers(kube, selection, sent, seconds)
     failures = []
     for (resource, order), refusal in zip(orders, refusals, strict=True):
         answer = answers.get(resource.uid)
-        if fault := refusal or _fault(answer, order, timeout):
+        if fault := refusal or _fault(answer, order, seconds):
             failures.append(f"{resource}: NOT {order.done}: {fault}")
         else:
             say(f"{resource}: {order.done}{_remark(answer)}", "green")
@@ -110,9 +110,9 @@ async def _send(
 
 
 async def _answers(
-    kube: Kube, selection: Selection, sent: dict[str, Order], timeout: float
+    kube: Kube, selection: Selection, sent: dict[str, Order], seconds: float
 ) -> dict[str, Resource]:
-    deadline = time.monotonic() + timeout
+    deadline = time.monotonic() + seconds
     while True:
         started = time.monotonic()
         current = {r.uid: r for r in await selection.read(kube) if r.uid in sent}
@@ -122,11 +122,11 @@ async def _answers(
         await asyncio.sleep(max(POLL_SECONDS, time.monotonic() - started))
 
 
-def _fault(answer: Resource | None, order: Order, timeout: float) -> str | None:
+def _fault(answer: Resource | None, order: Order, seconds: float) -> str | None:
     if answer is None:
         return "the resource was deleted meanwhile"
     if not order.is_answered(answer):
-        return f"no answer in {timeout:g} s. The request stands; is the operator running?"
+        return f"no answer in {seconds:g} s. The request stands; is the operator running?"
     if order.succeeded(answer):
         return None
     if answer.sync.suspend and not answer.is_stopped:

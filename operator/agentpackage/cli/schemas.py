@@ -1,6 +1,7 @@
 """JSON Schemas for editors. They cannot hold the rules across fields; `validate` does."""
 
 from agentpackage.core.data import Json
+from agentpackage.core.model import Model
 from agentpackage.core.schema import draft_07, schema_of
 from agentpackage.embedded.tenant import Tenant
 from agentpackage.resources.kinds import BY_WORD
@@ -14,7 +15,8 @@ def json_schema(word: str, *, document: bool = False) -> Json:
     if word == "platform":
         return _resource(AGENT_PLATFORM, schema_of(PlatformSpec))
     kind = BY_WORD[word]
-    return draft_07(schema_of(kind.model)) if document else _resource(kind.api, kind.spec_schema())
+    model: type[Model] = kind.model
+    return draft_07(schema_of(model)) if document else _resource(kind.api, kind.spec_schema())
 
 
 def _resource(api: ResourceType, spec: Json) -> Json:

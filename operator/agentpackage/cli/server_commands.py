@@ -7,7 +7,7 @@ from typer import Option, Typer
 
 app = Typer()
 
-Host = Annotated[str, Option(metavar="ADDRESS", help="The address to listen on.")]
+Host = Annotated[str, Option(metavar="ADDRESS", help="The address to listen on; '' for all.")]
 LogLevel = Annotated[Literal["debug", "info", "warning", "error"], Option(help="The least to log.")]
 LogFormat = Annotated[
     Literal["json", "text"] | None, Option(help="Default: text on a terminal, else JSON.")

@@ -124,7 +124,7 @@ async def listening(tenant_file: Path, data: Path, host: str, port: int) -> Asyn
         await runner.setup()
         try:
             await web.TCPSite(runner, host, port).start()
-            yield str(URL.build(scheme="http", host=host, port=runner.addresses[0][1]))
+            yield str(URL.build(scheme="http", host=host or "0.0.0.0", port=runner.addresses[0][1]))
         finally:
             await runner.cleanup()
 

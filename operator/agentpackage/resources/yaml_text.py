@@ -200,4 +200,6 @@ _Dumper.add_representer(str, _Dumper.represent_str)
 
 
 def write(*documents: Json) -> str:
-    return yaml.dump_all(documents, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
+    return yaml.dump_all(
+        documents, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**20
+    )

@@ -1,0 +1,61 @@
+# Everything is installed inside the checkout, in .venv and .tools.
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check --no-cache-dir -c constraints.txt
+
+.PHONY: help demo up test lint format tools generate bench chaos kind-up kind-down test-kind clean
+
+help:
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-10s %s\n", $$1, $$2}' Makefile
+
+demo: .tools/demo ## show the operator at work, on a real API server
+	@exec $(BIN)/python -m hack.demo demo
+
+up: .tools/demo ## start the same stack, and leave it running
+	@exec $(BIN)/python -m hack.demo up
+
+test: lint ## lint, then run every test. ARGS go to pytest
+	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
+
+lint: .tools/test ## ruff, mypy and import-linter
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .tools/test ## apply ruff's fixes and formatting
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+tools: .tools/test ## install all that the tests need
+
+generate: .tools/demo ## write the CRDs, policies, schemas, manifests and reference pages
+	$(BIN)/python -m hack.generate
+
+bench: .tools/test ## the benchmarks. Try ARGS=--help
+	$(BIN)/python -m benchmarks $(ARGS)
+
+chaos: .tools/test ## seeded faults, then the invariants. Try ARGS=--help
+	$(BIN)/python -m tests.chaos $(ARGS)
+
+kind-up: .tools/test ## build the image, and install the chart on kind (needs Docker)
+	$(BIN)/python -m hack.kind up
+
+test-kind: kind-up ## run the end-to-end scenarios on that cluster
+	$(BIN)/pytest tests/install/test_scenarios.py --kind
+
+kind-down: .tools/test ## delete that cluster
+	$(BIN)/python -m hack.kind down
+
+clean: ## remove all that the other targets installed
+	rm -rf .venv .tools build dist
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed; set PYTHON")'
+	$(PYTHON) -m venv .venv
+
+.tools/demo .tools/test: .tools/%: pyproject.toml constraints.txt hack/tools.py | $(BIN)/python
+	@echo "Installing into .venv and .tools. This takes a minute or two, once."
+	$(PIP) -e '.[$*]'
+	$(BIN)/python -m hack.tools $*
+	@touch .tools/demo $@

@@ -1,0 +1,37 @@
+groups:
+  - name: agentpackage
+    rules:
+      - alert: AgentStalled
+        expr: max by (kind, resource_namespace, name) (agentpackage_resource_stalled) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.kind }} {{ $labels.resource_namespace }}/{{ $labels.name }} is stalled"
+          description: Its Ready condition says why, and what to do.
+      - alert: AgentDriftWidens
+        expr: max by (kind, resource_namespace, name) (agentpackage_resource_drift_widens) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.kind }} {{ $labels.resource_namespace }}/{{ $labels.name }} gained authority outside Git"
+          description: See `agentpkg status`, then approve the plan that puts it back, or stop it.
+      - alert: AgentPlanWaiting
+        expr: max by (kind, resource_namespace, name) (agentpackage_resource_awaiting_approval) == 1
+        for: 4h
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.kind }} {{ $labels.resource_namespace }}/{{ $labels.name }} waits for approval"
+          description: Review it with `agentpkg approve`, or revert the change.
+      - alert: AgentPlatformDown
+        expr: max by (platform) (agentpackage_platform_ready) == 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "The AgentPlatform {{ $labels.platform }} cannot be used"
+          description: No change and no emergency stop reaches it. Its Ready condition says why.
+      - alert: AgentOperatorHasNoLeader
+        expr: absent(agentpackage_leader == 1)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No replica of the agentpackage operator leads
+          description: Nothing is applied, checked or stopped. Look at the operator's pods.

@@ -1,0 +1,749 @@
+# Written by `make generate`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: agentdefinitions.agentpackage.dev
+spec:
+  group: agentpackage.dev
+  names:
+    kind: AgentDefinition
+    plural: agentdefinitions
+    singular: agentdefinition
+    shortNames:
+      - adef
+    categories:
+      - agents
+  scope: Namespaced
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Applied
+          type: string
+          jsonPath: .status.appliedVersion
+        - name: Drifted
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Drifted")].status
+        - name: Platform
+          type: string
+          jsonPath: .status.platform
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+      schema:
+        openAPIV3Schema:
+          description: An agent on Kindgi, whose declared version is published and made to serve.
+          type: object
+          x-kubernetes-preserve-unknown-fields: true
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+              description: Always agentpackage.dev/v1.
+            kind:
+              type: string
+              description: Always AgentDefinition.
+            metadata:
+              type: object
+            spec:
+              properties:
+                id:
+                  description: The agent's identity. Another id is another agent.
+                  pattern: ^\s*\S[\s\S]*$
+                  type: string
+                version:
+                  description: The version that must serve. Its content never changes.
+                  pattern: ^[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z-]+(\.[0-9A-Za-z-]+)*)?$
+                  type: string
+                name:
+                  description: Its name for people.
+                  pattern: ^\s*\S[\s\S]*$
+                  type: string
+                description:
+                  description: What it is for.
+                  type: string
+                  nullable: true
+                projectId:
+                  description: Left out, the AgentPlatform's project.
+                  pattern: ^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$
+                  type: string
+                  nullable: true
+                instructions:
+                  description: A Liquid template, or {prompt, version} for a stored one.
+                  x-kubernetes-preserve-unknown-fields: true
+                parameters:
+                  description: The template's variables.
+                  items:
+                    properties:
+                      name:
+                        description: The variable's name in the instructions.
+                        pattern: ^\s*\S[\s\S]*$
+                        type: string
+                      type:
+                        description: Its type.
+                        enum:
+                          - string
+                          - number
+                          - boolean
+                          - date
+                        type: string
+                      description:
+                        description: What callers should pass.
+                        type: string
+                        nullable: true
+                      required:
+                        description: Left out, true unless it has a default.
+                        type: boolean
+                        nullable: true
+                      default:
+                        description: Its value when the caller passes none.
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                    required:
+                      - name
+                      - type
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - name
+                  nullable: true
+                settings:
+                  description: Stored settings that it reads.
+                  items:
+                    properties:
+                      id:
+                        description: A block of settings that is stored on the platform.
+                        pattern: ^[a-z0-9][a-z0-9-]*(\.[a-z0-9][a-z0-9-]*)+$
+                        type: string
+                      version:
+                        description: An npm range of its versions.
+                        type: string
+                    required:
+                      - id
+                      - version
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - id
+                  nullable: true
+                modelSettings:
+                  properties:
+                    id:
+                      description: A block of settings that is stored on the platform.
+                      pattern: ^[a-z0-9][a-z0-9-]*(\.[a-z0-9][a-z0-9-]*)+$
+                      type: string
+                    version:
+                      description: An npm range of its versions.
+                      type: string
+                  required:
+                    - id
+                    - version
+                  type: object
+                  description: Stored settings for its model.
+                  x-kubernetes-preserve-unknown-fields: true
+                  nullable: true
+                capabilities:
+                  description: What it needs of a model. Passed to the platform as it is.
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  minItems: 1
+                  type: array
+                tools:
+                  description: The tools it may call, each as {id, version}.
+                  items:
+                    properties:
+                      id:
+                        description: The tool.
+                        pattern: ^\s*\S[\s\S]*$
+                        type: string
+                      version:
+                        description: An npm range. The highest match is pinned when this version is published.
+                        pattern: ^\s*\S[\s\S]*$
+                        type: string
+                    required:
+                      - id
+                      - version
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  type: array
+                retrieval:
+                  description: What is looked up before each turn.
+                  items:
+                    properties:
+                      source:
+                        description: What to search. Left out means facts.
+                        enum:
+                          - facts
+                          - conversations
+                        type: string
+                        nullable: true
+                      types:
+                        description: The types of fact. Required for facts, and only for them.
+                        items:
+                          type: string
+                        minItems: 1
+                        type: array
+                        nullable: true
+                      roles:
+                        description: Whose messages. Only for conversations; left out, user.
+                        items:
+                          enum:
+                            - user
+                            - agent
+                          type: string
+                        minItems: 1
+                        type: array
+                        nullable: true
+                      scope:
+                        description: How far to look. tenant is for facts, same-segment for conversations.
+                        enum:
+                          - same-conversation
+                          - same-user
+                          - same-segment
+                          - same-project
+                          - tenant
+                        type: string
+                      limit:
+                        description: The most results to use.
+                        minimum: 1
+                        type: integer
+                        nullable: true
+                      mode:
+                        description: How to search.
+                        enum:
+                          - keyword
+                          - semantic
+                          - both
+                        type: string
+                        nullable: true
+                    required:
+                      - scope
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  type: array
+                memory:
+                  properties:
+                    instructionTypes:
+                      description: The types of fact that it follows as instructions.
+                      items:
+                        pattern: ^\s*\S[\s\S]*$
+                        type: string
+                      type: array
+                      nullable: true
+                    remember:
+                      properties:
+                        types:
+                          description: The types of fact that it may store.
+                          items:
+                            pattern: ^\s*\S[\s\S]*$
+                            type: string
+                          minItems: 1
+                          type: array
+                        scope:
+                          description: Who shares what it stores.
+                          enum:
+                            - same-conversation
+                            - same-user
+                            - same-project
+                            - tenant
+                          type: string
+                        keepDays:
+                          description: Days until a fact expires.
+                          maximum: 3650
+                          minimum: 1
+                          type: integer
+                          nullable: true
+                      required:
+                        - types
+                        - scope
+                      type: object
+                      description: Lets the agent store facts.
+                      x-kubernetes-preserve-unknown-fields: true
+                      nullable: true
+                  type: object
+                  description: What it remembers.
+                  x-kubernetes-preserve-unknown-fields: true
+                  nullable: true
+                guardrails:
+                  description: The checks on each answer, by id.
+                  items:
+                    type: string
+                  type: array
+                preferredProvider:
+                  description: The provider to try first.
+                  minLength: 1
+                  type: string
+                  nullable: true
+                preferredModel:
+                  description: The model to try first.
+                  minLength: 1
+                  type: string
+                  nullable: true
+                conversationPolicy:
+                  properties:
+                    historyLimit:
+                      description: The most past messages to load.
+                      minimum: 1
+                      type: integer
+                      nullable: true
+                    autoCloseAfterInactiveSeconds:
+                      description: Kindgi 0.1.10 refuses this field.
+                      minimum: 1
+                      type: integer
+                      nullable: true
+                    hitlAfterTurns:
+                      description: hitl.afterTurns overrides this.
+                      minimum: 1
+                      type: integer
+                      nullable: true
+                    hitl:
+                      properties:
+                        afterTurns:
+                          description: Turns until a person must review.
+                          minimum: 1
+                          type: integer
+                          nullable: true
+                        timeoutMs:
+                          description: How long a review may wait.
+                          minimum: 1
+                          type: integer
+                          nullable: true
+                        onTimeout:
+                          description: What happens after that.
+                          type: string
+                          enum:
+                            - escalate
+                          nullable: true
+                        defaultReviewerRole:
+                          description: The role that reviews.
+                          enum:
+                            - admin
+                            - senior
+                            - standard
+                          type: string
+                          nullable: true
+                        tools:
+                          properties:
+                            default:
+                              enum:
+                                - always_ask
+                                - ask_on_first_use
+                                - never_ask
+                              type: string
+                              description: When a tool call waits for a person.
+                              nullable: true
+                            overrides:
+                              additionalProperties:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                              description: 'By tool id: a mode, or {mode, requiredRole}.'
+                              type: object
+                              nullable: true
+                          type: object
+                          description: Which tool calls wait for a person.
+                          x-kubernetes-preserve-unknown-fields: true
+                          nullable: true
+                        separateApprover:
+                          description: Whether the approver must be someone else than the requester.
+                          x-kubernetes-preserve-unknown-fields: true
+                          nullable: true
+                      type: object
+                      description: When a person must review.
+                      x-kubernetes-preserve-unknown-fields: true
+                      nullable: true
+                  type: object
+                  description: History and human review.
+                  x-kubernetes-preserve-unknown-fields: true
+                  nullable: true
+                budget:
+                  properties:
+                    maxSteps:
+                      description: The most model calls in a turn.
+                      minimum: 1
+                      type: integer
+                      nullable: true
+                    maxCostUsd:
+                      description: Dollars it may spend in a turn.
+                      minimum: 0
+                      type: number
+                      nullable: true
+                    maxWallMs:
+                      description: Milliseconds that a turn may take.
+                      minimum: 1
+                      type: integer
+                      nullable: true
+                  type: object
+                  description: Caps on each turn.
+                  x-kubernetes-preserve-unknown-fields: true
+                  nullable: true
+                tags:
+                  description: Labels for the platform's catalog.
+                  items:
+                    type: string
+                  type: array
+                  nullable: true
+                output:
+                  properties:
+                    schema:
+                      description: A JSON Schema, draft 2020-12, for the final answer.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    name:
+                      description: What the model is told to call the answer.
+                      minLength: 1
+                      type: string
+                      nullable: true
+                    maxRepairs:
+                      description: Tries to mend an invalid answer.
+                      minimum: 0
+                      type: integer
+                      nullable: true
+                  required:
+                    - schema
+                  type: object
+                  description: The form that its answer must take.
+                  x-kubernetes-preserve-unknown-fields: true
+                  nullable: true
+                toolErrors:
+                  properties:
+                    maxRetries:
+                      description: Failed calls that the model may try again, in a turn.
+                      maximum: 10
+                      minimum: 0
+                      type: integer
+                      nullable: true
+                    retryOn:
+                      description: Which failures it may try again.
+                      items:
+                        enum:
+                          - invalid-arguments
+                          - unknown-tool
+                          - tool-error
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: set
+                      nullable: true
+                  type: object
+                  description: What follows a failed tool call.
+                  x-kubernetes-preserve-unknown-fields: true
+                  nullable: true
+                sync:
+                  properties:
+                    platform:
+                      description: 'The AgentPlatform. It cannot change. Default: "default".'
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                      type: string
+                      nullable: true
+                    onDrift:
+                      description: 'Whether an edit made on the platform is only reported, or put back. Default: "Report".'
+                      enum:
+                        - Report
+                        - Correct
+                      type: string
+                      nullable: true
+                    onDelete:
+                      description: 'Whether deleting this resource switches the agent off. Default: "Deactivate".'
+                      enum:
+                        - Deactivate
+                        - Orphan
+                      type: string
+                      nullable: true
+                    approval:
+                      description: 'Which plans wait for a person. The AgentPlatform may ask for more. Default: "Never".'
+                      enum:
+                        - Never
+                        - Widening
+                        - Always
+                      type: string
+                      nullable: true
+                    suspend:
+                      description: 'Leaves the platform alone, except for a stop. Default: false.'
+                      type: boolean
+                      nullable: true
+                  type: object
+                  description: How the operator treats this agent.
+                  x-kubernetes-preserve-unknown-fields: true
+                  nullable: true
+              required:
+                - id
+                - version
+                - name
+                - instructions
+                - capabilities
+                - tools
+                - retrieval
+                - guardrails
+              type: object
+              x-kubernetes-preserve-unknown-fields: true
+              x-kubernetes-validations:
+                - rule: '(has(self.sync) && has(self.sync.platform) ? self.sync.platform : ''default'') == (has(oldSelf.sync) && has(oldSelf.sync.platform) ? oldSelf.sync.platform : ''default'')'
+                  message: spec.sync.platform cannot change; make a new resource for the other platform
+                - rule: self.id == oldSelf.id
+                  message: spec.id cannot change; another id is another agent
+              description: What is declared.
+            status:
+              properties:
+                observedGeneration:
+                  description: The generation that this status is about.
+                  type: integer
+                conditions:
+                  description: Ready, and what qualifies it.
+                  items:
+                    properties:
+                      type:
+                        description: Ready, Drifted, Reconciling or Stalled.
+                        type: string
+                      status:
+                        description: Whether it holds.
+                        enum:
+                          - 'True'
+                          - 'False'
+                          - Unknown
+                        type: string
+                      reason:
+                        description: The cause, in one word.
+                        type: string
+                      message:
+                        description: The cause, and what to do next.
+                        type: string
+                      lastTransitionTime:
+                        description: When `status` last changed.
+                        format: date-time
+                        type: string
+                      observedGeneration:
+                        description: The generation that it is about.
+                        type: integer
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - lastTransitionTime
+                    type: object
+                  type: array
+                warnings:
+                  description: What is allowed, but worth a look.
+                  items:
+                    properties:
+                      code:
+                        description: The vendor's code, or ours where it has none.
+                        type: string
+                      path:
+                        description: The field of this resource.
+                        type: string
+                      message:
+                        description: What is wrong.
+                        type: string
+                    required:
+                      - code
+                      - path
+                      - message
+                    type: object
+                  type: array
+                platform:
+                  description: The AgentPlatform in use.
+                  type: string
+                appliedVersion:
+                  description: The version that the platform took.
+                  type: string
+                applied:
+                  properties:
+                    name:
+                      description: The agent's name on the platform.
+                      type: string
+                    target:
+                      description: The URL and project.
+                      type: string
+                    digest:
+                      description: Of the declared spec, without sync.
+                      type: string
+                    version:
+                      description: The version that the platform took.
+                      type: string
+                    count:
+                      description: Applies so far. It makes each approval good for one.
+                      type: integer
+                    stoppedByUs:
+                      description: Whether the operator switched the agent off.
+                      type: boolean
+                    agentId:
+                      description: The platform's id for the agent.
+                      type: string
+                    tools:
+                      additionalProperties:
+                        type: string
+                      description: The tool versions that are pinned.
+                      type: object
+                    sticky:
+                      description: The sticky values that a spec has set.
+                      items:
+                        type: string
+                      type: array
+                  required:
+                    - name
+                    - target
+                  type: object
+                  description: What the operator must remember.
+                intent:
+                  properties:
+                    target:
+                      description: The URL and project.
+                      type: string
+                    digest:
+                      description: Of the declared spec, without sync.
+                      type: string
+                    fingerprint:
+                      description: Of the agent that the write should leave behind.
+                      type: string
+                    stops:
+                      description: Whether the write switches the agent off.
+                      type: boolean
+                    result:
+                      description: Why it is not sent again, if so.
+                      type: string
+                  required:
+                    - target
+                    - digest
+                    - fingerprint
+                  type: object
+                  description: A write that may have reached the platform.
+                plan:
+                  properties:
+                    id:
+                      description: The value for the approve annotation.
+                      type: string
+                    action:
+                      description: Create or Update.
+                      type: string
+                    changes:
+                      description: Widening changes come first.
+                      items:
+                        properties:
+                          path:
+                            description: The field of this resource.
+                            type: string
+                          from:
+                            description: The live value, in short.
+                            type: string
+                          to:
+                            description: The declared value, in short.
+                            type: string
+                          effect:
+                            description: Widens, Narrows or Neutral.
+                            type: string
+                        required:
+                          - path
+                          - effect
+                        type: object
+                      type: array
+                    omitted:
+                      description: How many more changes there are.
+                      type: integer
+                  required:
+                    - id
+                    - action
+                  type: object
+                  description: The plan that waits for approval.
+                drift:
+                  description: Edits made on the platform.
+                  items:
+                    properties:
+                      path:
+                        description: The field of this resource.
+                        type: string
+                      declared:
+                        description: The declared value, in short.
+                        type: string
+                      live:
+                        description: The live value, in short.
+                        type: string
+                      effect:
+                        description: Widens, Narrows or Neutral.
+                        type: string
+                    required:
+                      - path
+                      - effect
+                    type: object
+                  type: array
+                preflightFailures:
+                  description: Every refusal.
+                  items:
+                    properties:
+                      code:
+                        description: The vendor's code, or ours where it has none.
+                        type: string
+                      path:
+                        description: The field of this resource.
+                        type: string
+                      message:
+                        description: What is wrong.
+                        type: string
+                      stage:
+                        description: Validation, Ceiling or Preflight.
+                        type: string
+                    required:
+                      - code
+                      - path
+                      - message
+                      - stage
+                    type: object
+                  type: array
+                omitted:
+                  properties:
+                    drift:
+                      description: Entries left out of drift.
+                      type: integer
+                    preflightFailures:
+                      description: Failures left out.
+                      type: integer
+                    warnings:
+                      description: Warnings left out.
+                      type: integer
+                  type: object
+                  description: What did not fit in the lists.
+                history:
+                  description: The last applies, newest first.
+                  items:
+                    properties:
+                      version:
+                        description: The version that was applied.
+                        type: string
+                      appliedAt:
+                        description: When.
+                        format: date-time
+                        type: string
+                      summary:
+                        description: What changed.
+                        type: string
+                    required:
+                      - version
+                      - appliedAt
+                      - summary
+                    type: object
+                  type: array
+                lastHandledSync:
+                  description: The sync annotation last acted on.
+                  type: string
+              type: object
+              description: What the operator found.
+              default:
+                observedGeneration: -1

@@ -1,0 +1,49 @@
+{{- if .Values.admission.enabled }}
+{{ .Files.Get "files/policies.yaml" }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: approve.agentpackage.dev
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    # Not on create: a plan's id holds the resource's uid, which nobody knows beforehand.
+    resourceRules:
+      - apiGroups: [provisioning.outermind.ai, agentpackage.dev]
+        apiVersions: ["*"]
+        operations: [UPDATE]
+        resources: [agentpackages, agentdefinitions]
+  variables:
+    - name: id
+      expression: object.metadata.?annotations[?'agentpackage.dev/approve'].orValue('')
+    - name: approves
+      expression: >-
+        variables.id != '' &&
+        variables.id != oldObject.metadata.?annotations[?'agentpackage.dev/approve'].orValue('')
+  validations:
+    {{- range .Values.admission.gitOpsAccounts }}
+    {{- $pattern := printf "^%s$" (regexQuoteMeta . | replace "\\*" ".*") }}
+    - expression: {{ printf "!variables.approves || !request.userInfo.username.matches(%s)" (toJson $pattern) | quote }}
+      message: an approval cannot come from Git; remove the annotation, and use `agentpkg approve`
+      reason: Forbidden
+    {{- end }}
+    - expression: "!variables.approves || authorizer.requestResource.check('approve').allowed()"
+      message: approving a plan needs the verb `approve`, which the agentpackage-approver role has
+      reason: Forbidden
+    # An approver needs `patch` to set the annotation, which would otherwise make them an author.
+    - expression: >-
+        object.spec == oldObject.spec ||
+        authorizer.requestResource.check('update').allowed() ||
+        !authorizer.requestResource.check('approve').allowed()
+      message: the agentpackage-approver role does not let you edit the spec
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: approve.agentpackage.dev
+spec:
+  policyName: approve.agentpackage.dev
+  validationActions: [Deny]
+{{- end }}

@@ -1,0 +1,97 @@
+{{- if include "agentpackage.embedded" . }}
+{{- $key := merge (dict "tokenFile" "/etc/agentpackage-key/token") .Values.embedded.key }}
+{{- $keys := prepend (.Values.embedded.tenant.keys | default list) $key }}
+# Empty here, and filled in by the operator. So the key is the same after any upgrade or sync.
+apiVersion: v1
+kind: Secret
+metadata:
+  {{- include "agentpackage.metadata" (list . "agentpackage-platform-key") | nindent 2 }}
+type: Opaque
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "agentpackage.metadata" (list . "agentpackage-platform") | nindent 2 }}
+data:
+  tenant.yaml: |
+    {{- set (deepCopy .Values.embedded.tenant) "keys" $keys | toYaml | nindent 4 }}
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  {{- include "agentpackage.metadata" (list . "agentpackage-platform") | nindent 2 }}
+  annotations:
+    {{- include "agentpackage.keep" . | nindent 4 }}
+spec:
+  accessModes: [ReadWriteOnce]
+  {{- with .Values.embedded.storage.className }}
+  storageClassName: {{ . | quote }}
+  {{- end }}
+  resources:
+    requests: {storage: {{ .Values.embedded.storage.size | quote }}}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "agentpackage.metadata" (list . "agentpackage-platform") | nindent 2 }}
+spec:
+  replicas: 1
+  strategy: {type: Recreate}
+  selector:
+    matchLabels:
+      {{- include "agentpackage.selector" "platform" | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "agentpackage.selector" "platform" | nindent 8 }}
+    spec:
+      automountServiceAccountToken: false
+      {{- include "agentpackage.pod" . | nindent 6 }}
+      {{- include "agentpackage.scheduling" .Values.embedded | indent 6 }}
+      containers:
+        - name: platform
+          {{- include "agentpackage.container" . | nindent 10 }}
+          args:
+            - platform
+            - --tenant=/etc/agentpackage/tenant.yaml
+            - --data=/var/lib/agentpackage
+            - --host=  # every address, IPv4 and IPv6
+            - --port=8480
+          ports:
+            - {name: http, containerPort: 8480}
+          startupProbe:
+            httpGet: {path: /health, port: http}
+            periodSeconds: 1
+            failureThreshold: 120
+          livenessProbe:
+            httpGet: {path: /health, port: http}
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /health, port: http}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          resources:
+            {{- toYaml .Values.embedded.resources | nindent 12 }}
+          volumeMounts:
+            - {name: tenant, mountPath: /etc/agentpackage, readOnly: true}
+            - {name: key, mountPath: /etc/agentpackage-key, readOnly: true}
+            - {name: data, mountPath: /var/lib/agentpackage}
+      volumes:
+        - {name: tenant, configMap: {name: agentpackage-platform}}
+        - name: key
+          secret:
+            secretName: agentpackage-platform-key
+            # Naming the entry makes the pod wait until the operator has generated it.
+            items: [{key: token, path: token}]
+        - {name: data, persistentVolumeClaim: {claimName: agentpackage-platform}}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "agentpackage.metadata" (list . "agentpackage-platform") | nindent 2 }}
+spec:
+  selector:
+    {{- include "agentpackage.selector" "platform" | nindent 4 }}
+  ports:
+    - {name: http, port: 8480, targetPort: http}
+{{- end }}

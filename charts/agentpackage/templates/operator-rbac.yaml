@@ -1,0 +1,90 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "agentpackage.metadata" (list . "agentpackage-operator") | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: agentpackage-operator
+  labels:
+    {{- include "agentpackage.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [provisioning.outermind.ai]
+    resources: [agentpackages]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [provisioning.outermind.ai]
+    resources: [agentpackages/status]
+    verbs: [patch]
+  - apiGroups: [agentpackage.dev]
+    resources: [agentdefinitions]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [agentpackage.dev]
+    resources: [agentplatforms]
+    verbs: [get, list, watch]
+  - apiGroups: [agentpackage.dev]
+    resources: [agentdefinitions/status, agentplatforms/status]
+    verbs: [patch]
+  {{- if .Values.platform.create }}
+  - apiGroups: [agentpackage.dev]
+    resources: [agentplatforms]
+    resourceNames: [default]
+    verbs: [create, patch]
+  {{- end }}
+  # For the access rules' selectors.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
+  # To tell the deletion of a CRD from that of an agent.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [agentpackages.provisioning.outermind.ai, agentdefinitions.agentpackage.dev]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "agentpackage.metadata" (list . "agentpackage-operator") | nindent 2 }}
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get]
+  {{- if include "agentpackage.embedded" . }}
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [agentpackage-platform-key]
+    verbs: [patch]
+  {{- end }}
+  # RBAC cannot narrow `create` to a name.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [agentpackage-deactivated]
+    verbs: [get, patch]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [agentpackage]
+    verbs: [get, update]
+{{- range list "ClusterRole" "Role" }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ . }}Binding
+metadata:
+  name: agentpackage-operator
+  {{- if eq . "Role" }}
+  namespace: {{ $.Release.Namespace }}
+  {{- end }}
+  labels:
+    {{- include "agentpackage.labels" $ | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ . }}, name: agentpackage-operator}
+subjects:
+  - {kind: ServiceAccount, name: agentpackage-operator, namespace: {{ $.Release.Namespace }}}
+{{- end }}

@@ -1,0 +1,83 @@
+{{- if .Values.platform.create }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "agentpackage.metadata" (list . "agentpackage-operator") | nindent 2 }}
+data:
+  platform.yaml: |
+    {{- include "agentpackage.defaultPlatform" . | nindent 4 }}
+{{- end }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "agentpackage.metadata" (list . "agentpackage-operator") | nindent 2 }}
+spec:
+  replicas: {{ .Values.operator.replicas }}
+  selector:
+    matchLabels:
+      {{- include "agentpackage.selector" "operator" | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "agentpackage.selector" "operator" | nindent 8 }}
+      annotations:
+        checksum/platform: {{ list .Values.platform (dig "registry" "projects" list .Values.embedded.tenant) | toJson | sha256sum }}
+        {{- with .Values.operator.podAnnotations }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+    spec:
+      serviceAccountName: agentpackage-operator
+      {{- include "agentpackage.pod" . | nindent 6 }}
+      {{- include "agentpackage.scheduling" .Values.operator | indent 6 }}
+      containers:
+        - name: operator
+          {{- include "agentpackage.container" . | nindent 10 }}
+          args:
+            - operator
+            - --namespace=$(POD_NAMESPACE)
+            - --identity=$(POD_NAME)
+            - --host=  # every address, IPv4 and IPv6
+            - --port=8080
+            - --log-level={{ .Values.operator.logLevel }}
+            {{- if .Values.platform.create }}
+            - --platform-file=/etc/agentpackage/platform.yaml
+            {{- end }}
+            {{- if include "agentpackage.embedded" . }}
+            - --generate-key=agentpackage-platform-key
+            {{- end }}
+          env:
+            - {name: POD_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
+            - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
+          ports:
+            - {name: http, containerPort: 8080}
+          startupProbe:
+            httpGet: {path: /healthz, port: http}
+            periodSeconds: 2
+            failureThreshold: 60
+          livenessProbe:
+            httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          resources:
+            {{- toYaml .Values.operator.resources | nindent 12 }}
+      {{- if .Values.platform.create }}
+          volumeMounts:
+            - {name: config, mountPath: /etc/agentpackage, readOnly: true}
+      volumes:
+        - {name: config, configMap: {name: agentpackage-operator}}
+      {{- end }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "agentpackage.metadata" (list . "agentpackage-operator") | nindent 2 }}
+    app.kubernetes.io/component: operator
+spec:
+  selector:
+    {{- include "agentpackage.selector" "operator" | nindent 4 }}
+  ports:
+    - {name: http, port: 8080, targetPort: http}

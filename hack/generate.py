@@ -1,0 +1,73 @@
+"""Writes every file that is made from the models or the chart. A test fails when one is stale."""
+
+import json
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+import yaml
+
+from agentpackage.cli.schemas import json_schema
+from agentpackage.core.data import Json
+from agentpackage.resources import yaml_text
+from agentpackage.resources.crds import crds
+from agentpackage.resources.policies import policies
+from hack.tools import ROOT, program
+from hack.values import values_schema
+
+CHART = ROOT / "charts" / "agentpackage"
+NAMESPACE = "agentpackage-system"
+NOTICE = "Written by `make generate`. Do not edit."
+
+
+def generated() -> Iterator[tuple[Path, str]]:
+    """In order: the chart's own files come before what is rendered from the chart."""
+    for crd in crds():
+        name = f"{crd['spec']['names']['plural']}.yaml"
+        yield ROOT / "crds" / name, _yaml(crd)
+        yield CHART / "files" / "crds" / name, _yaml(crd)
+    yield CHART / "files" / "policies.yaml", _yaml(*policies())
+    yield CHART / "values.schema.json", _json(values_schema())
+    for word in ("package", "definition", "platform", "tenant"):
+        yield ROOT / "schemas" / f"{word}.json", _json(json_schema(word))
+    yield from _manifests()
+
+
+def _manifests() -> Iterator[tuple[Path, str]]:
+    command = [program("helm"), "template", "agentpackage", CHART, "--namespace", NAMESPACE]
+    rendered = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    objects = [found for found in yaml.load_all(rendered, yaml.CSafeLoader) if found]
+    labels = {"pod-security.kubernetes.io/enforce": "restricted"}
+    namespace = {
+        "apiVersion": "v1",
+        "kind": "Namespace",
+        "metadata": {"name": NAMESPACE, "labels": labels},
+    }
+    files: dict[str, list[Json]] = {
+        "crds.yaml": [],
+        "admission.yaml": [],
+        "install.yaml": [namespace],
+    }
+    for found in objects:
+        is_crd, is_policy = (word in found["kind"] for word in ("CustomResource", "Admission"))
+        files["crds.yaml" if is_crd else "admission.yaml" if is_policy else "install.yaml"].append(
+            found
+        )
+    head = {"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization"}
+    files["kustomization.yaml"] = [{**head, "resources": list(files)}]
+    for name, documents in files.items():
+        yield ROOT / "manifests" / name, _yaml(*documents)
+
+
+def _yaml(*documents: Json) -> str:
+    return f"# {NOTICE}\n{yaml_text.write(*documents)}"
+
+
+def _json(schema: Json) -> str:
+    return json.dumps({"$comment": NOTICE, **schema}, indent=2) + "\n"
+
+
+if __name__ == "__main__":
+    for path, text in generated():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)

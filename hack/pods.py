@@ -1,0 +1,112 @@
+"""Runs a Deployment's container as a process, since this control plane has no node.
+
+It gets the arguments, environment, volumes and ServiceAccount that the Deployment gives it. Only
+what a node would provide is rewritten: mount paths, the address and port, and Service names.
+"""
+
+import base64
+import itertools
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from agentpackage.core.data import Json, at
+from hack import web
+from hack.cluster import ControlPlane
+from hack.processes import Process, free_port, until
+from hack.tools import program
+
+_serial = itertools.count(1)
+
+
+class Pod(Process):
+    def __init__(
+        self,
+        cluster: ControlPlane,
+        namespace: str,
+        deployment: str,
+        services: Mapping[str, str],
+        port: int | None = None,
+        api_url: str | None = None,
+        executable: str | None = None,
+    ) -> None:
+        """`services` maps a Service's address to the loopback address that stands for it."""
+        self._cluster, self._namespace = cluster, namespace
+        self.name, self.port = f"{deployment}-{next(_serial)}", port or free_port()
+        self.url, self.folder = f"http://127.0.0.1:{self.port}", cluster.folder / self.name
+        self.folder.mkdir()
+        path = f"/apis/apps/v1/namespaces/{namespace}/deployments/{deployment}"
+        self._spec = cluster.call("GET", path).checked()["spec"]["template"]["spec"]
+        [self._container] = self._spec["containers"]
+        mounts = self._container.get("volumeMounts", [])
+        self._rewrites = {
+            **services,
+            **{
+                f"{mount['mountPath']}": str(self._volume_folder(mount["name"])) for mount in mounts
+            },
+            f"--port={self._container['ports'][0]['containerPort']}": f"--port={self.port}",
+            "--host=": "--host=127.0.0.1",
+        }
+        env = self._environment()
+        self._rewrites |= {f"$({name})": value for name, value in env.items()}
+        if account := self._spec.get("serviceAccountName"):
+            token = cluster.kubectl("create", "token", account, "-n", namespace, "--duration=720h")
+            cluster.write_kubeconfig(self.folder / "kubeconfig", token.strip(), api_url)
+            env["KUBECONFIG"] = str(self.folder / "kubeconfig")
+        arguments = [self._rewritten(argument) for argument in self._container["args"]]
+        super().__init__(
+            [executable or program("agentpkg"), *arguments], self.folder / f"{self.name}.log", env
+        )
+
+    def start(self) -> None:
+        self.mount()
+        super().start()
+
+    def start_and_wait(self) -> None:
+        self.start()
+        self.wait_until_ready()
+
+    def wait_until_ready(self) -> None:
+        probe = self.url + self._container["readinessProbe"]["httpGet"]["path"]
+        self.wait_until(lambda: web.answers(probe))
+
+    def mount(self) -> None:
+        """Call it again to do what a kubelet does after a ConfigMap or a Secret has changed."""
+        for volume in self._spec.get("volumes", []):
+            folder = self._volume_folder(volume["name"])
+            folder.mkdir(exist_ok=True)
+            for name, text in self._files(volume).items():
+                (folder / "next").write_text(self._rewritten(text))
+                (folder / "next").replace(folder / name)
+
+    def _files(self, volume: Json) -> dict[str, str]:
+        base = f"/api/v1/namespaces/{self._namespace}"
+        if name := at(volume, "configMap.name"):
+            return dict(self._cluster.call("GET", f"{base}/configmaps/{name}").checked()["data"])
+        if name := at(volume, "secret.secretName"):
+            path = f"{base}/secrets/{name}"
+            data = until(
+                lambda: self._cluster.call("GET", path).json.get("data"), f"the Secret {name}"
+            )
+            return {
+                i["path"]: base64.b64decode(data[i["key"]]).decode()
+                for i in volume["secret"]["items"]
+            }
+        return {}
+
+    def _volume_folder(self, name: str) -> Path:
+        [volume] = [volume for volume in self._spec["volumes"] if volume["name"] == name]
+        claim = at(volume, "persistentVolumeClaim.claimName")
+        return self._cluster.folder / f"claim-{claim}" if claim else self.folder / name
+
+    def _environment(self) -> dict[str, str]:
+        fields = {"metadata.name": self.name, "metadata.namespace": self._namespace}
+        return {
+            variable["name"]: variable.get("value")
+            or fields[at(variable, "valueFrom.fieldRef.fieldPath")]
+            for variable in self._container.get("env", [])
+        }
+
+    def _rewritten(self, text: str) -> str:
+        longest_first = sorted(self._rewrites, key=len, reverse=True)
+        return re.sub("|".join(map(re.escape, longest_first)), lambda m: self._rewrites[m[0]], text)

@@ -1,0 +1,60 @@
+"""The schema of the chart's values. Platform and tenant settings come from the product's models."""
+
+from agentpackage.core.data import Json, without
+from agentpackage.core.schema import draft_07, schema_of
+from agentpackage.embedded.tenant import Key, Tenant
+from agentpackage.resources.platform import PlatformSpec
+
+TEXT, FLAG, OPEN = {"type": "string"}, {"type": "boolean"}, {"type": "object"}
+TEXTS = {"type": "array", "items": TEXT}
+OBJECTS = {"type": "array", "items": OPEN}
+LABELS = {"type": "object", "additionalProperties": TEXT}
+
+
+def _closed(**properties: Json) -> Json:
+    return {"type": "object", "additionalProperties": False, "properties": properties}
+
+
+def _or_empty(schema: Json) -> Json:
+    return {"if": {"minProperties": 1}, "then": schema, **OPEN}
+
+
+def values_schema() -> Json:
+    platform = without(draft_07(schema_of(PlatformSpec)), "$schema")["properties"]
+    vendors = {name: _or_empty(platform[name]) for name in ("outermind", "kindgi")}
+    key = without(schema_of(Key)["properties"], "token", "tokenFile")
+    pod = {"resources": OPEN, "nodeSelector": LABELS, "tolerations": OBJECTS}
+    root = _closed(
+        image=_closed(
+            repository=TEXT,
+            tag=TEXT,
+            pullPolicy={"enum": ["Always", "IfNotPresent", "Never"]},
+            pullSecrets=TEXTS,
+        ),
+        operator=_closed(
+            replicas={"type": "integer", "minimum": 0},
+            logLevel={"enum": ["debug", "info", "warning", "error"]},
+            podAnnotations=LABELS,
+            priorityClassName=TEXT,
+            affinity=OPEN,
+            **pod,
+        ),
+        platform=_closed(create=FLAG, **(platform | vendors)),
+        embedded=_closed(
+            enabled=FLAG,
+            storage=_closed(size=TEXT, className=TEXT),
+            key=_closed(**key),
+            tenant=without(schema_of(Tenant), "required"),
+            **pod,
+        ),
+        crds=_closed(install=FLAG),
+        admission=_closed(enabled=FLAG, gitOpsAccounts=TEXTS),
+        rbac=_closed(aggregate=FLAG),
+        networkPolicy=_closed(enabled=FLAG, metricsFrom=OBJECTS),
+        podDisruptionBudget=_closed(enabled=FLAG),
+        serviceMonitor=_closed(enabled=FLAG, interval=TEXT, labels=LABELS),
+        prometheusRule=_closed(enabled=FLAG, labels=LABELS),
+        # Helm passes these two to a chart that is a dependency.
+        **{"global": OPEN, "enabled": FLAG},
+    )
+    return draft_07(root)
