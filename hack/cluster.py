@@ -1,4 +1,4 @@
-"""A cluster's tools, and a real control plane on loopback: etcd and the API server, with no node."""
+"""A cluster's tools, and a real control plane on loopback, with no node."""
 
 import json
 import os
@@ -46,7 +46,9 @@ class Cluster:
             timeout=600,
         )
         if check and done.returncode:
-            raise ChildProcessError(f"{' '.join(map(str, command))}\n{done.stdout}{done.stderr}")
+            raise ChildProcessError(
+                f"{' '.join(map(str, command))}\n{done.stdout}{done.stderr[-4000:]}"
+            )
         return done
 
     def kubectl(self, *arguments: str | Path, stdin: str = "") -> str:

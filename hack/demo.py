@@ -21,6 +21,7 @@ from hack.tools import ROOT
 RUN = ROOT / ".run"
 PROJECT = "7d1f6c1e-52b4-4b0e-9a53-0c6a3c1b9e01"
 VALUES = {"platform": {"checkIntervalSeconds": 2}}
+EXAMPLES = "examples/agents"
 DESK = "agentpackage/invoice-desk"
 
 
@@ -51,7 +52,7 @@ def demo(stack: Stack, platform: Pod) -> None:
     _step("1. Apply a package and a definition, and see them become Ready")
     _show(
         cluster,
-        "kubectl apply -f examples/agents/invoice-desk.yaml -f examples/agents/contract-reader.yaml",
+        f"kubectl apply -f {EXAMPLES}/invoice-desk.yaml -f {EXAMPLES}/contract-reader.yaml",
     )
     cluster.kubectl("wait", "--for=condition=Ready", "agents", "--all")
     _show(cluster, "kubectl get agents")
@@ -106,7 +107,7 @@ def up(stack: Stack, operator: Pod, platform: Pod) -> None:
         say("  . .run/env && kubectl apply -f examples/agents && kubectl get agents")
         say()
         say(
-            f"The tenant file, which you may edit: {(platform.folder / 'tenant' / 'tenant.yaml').relative_to(ROOT)}"
+            f"The tenant, which you may edit: {platform.folder.relative_to(ROOT)}/tenant/tenant.yaml"
         )
         say(f"The operator's log: {operator.log.relative_to(ROOT)}")
         say("Ctrl-C stops it, and removes all that it stored.")

@@ -34,7 +34,7 @@ def generated() -> Iterator[tuple[Path, str]]:
 
 
 def _manifests() -> Iterator[tuple[Path, str]]:
-    command = [program("helm"), "template", "agentpackage", CHART, "--namespace", NAMESPACE]
+    command = [program("helm"), "template", "agentpackage", str(CHART), "--namespace", NAMESPACE]
     rendered = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     objects = [found for found in yaml.load_all(rendered, yaml.CSafeLoader) if found]
     labels = {"pod-security.kubernetes.io/enforce": "restricted"}

@@ -4,8 +4,6 @@ A policy also judges updates to an object that was stored before it. It refuses 
 that an update adds, so such an object can still be stopped, orphaned and deleted.
 """
 
-import json
-
 from agentpackage.core.data import Json
 from agentpackage.core.schema import object_arm, schema_of
 from agentpackage.resources.agent import ROOT_FIELDS
@@ -16,6 +14,7 @@ from agentpackage.resources.platform import PlatformSpec
 API_VERSION = "admissionregistration.k8s.io/v1"
 # The API server drops a message that is too long.
 MOST_PATHS = 20
+UNKNOWN, NULL = ": unknown field;", ": must not be null;"
 
 NAME_OF = "{0}.?spec.?package.?name.orValue({0}.metadata.name)"
 NAME_IS_FIXED = {
@@ -43,13 +42,15 @@ def _policy(api: ResourceType, spec: Json, *more: Json) -> list[Json]:
         "resources": [api.plural],
     }
     variables = {
-        "now": _faults(root, "object", "", 0),
-        "before": _faults(root, "oldObject", "", 0),
-        "added": "variables.now.filter(fault, !(fault in variables.before))",
+        "new": "dyn(object)",
+        "old": "dyn(oldObject)",
+        "now": _faults(root, "variables.new", "", 0),
+        "before": _faults(root, "variables.old", "", 0) + ".split(';')",
+        "added": "variables.now.split(';').filter(fault, !(fault in variables.before))",
     }
     shown = f"variables.added.transformList(i, fault, i < {MOST_PATHS}, string(fault))"
     no_faults = {
-        "expression": "size(variables.now) == 0 || size(variables.added) == 0",
+        "expression": "variables.now == '' || size(variables.added) == 0",
         "messageExpression": f"{shown}.join('; ')",
         "message": "has unknown fields or nulls; `agentpkg validate` lists them",
     }
@@ -70,45 +71,39 @@ def _policy(api: ResourceType, spec: Json, *more: Json) -> list[Json]:
 
 
 def _faults(node: Json, value: str, path: str, depth: int) -> str:
-    """CEL for the list of faults in `value`, or "" if it can have none.
+    """CEL for the faults in `value`, each ended by a semicolon, or "" if it can have none.
 
-    `path` goes inside a CEL string, and may close it to splice in a key or an index.
+    They are text, since Kubernetes 1.34 cannot flatten lists. `path` goes inside a CEL string, and
+    may close it to splice in a key or an index.
     """
-    node, value = object_arm(node), f"dyn({value})" if depth == 0 else value
-    key, item = f"k{depth}", f"v{depth}"
+    node, key, item = object_arm(node), f"k{depth}", f"v{depth}"
     if "properties" in node:
         return _guarded(value, "map", _object_faults(node, value, path, depth))
     if isinstance(values := node.get("additionalProperties"), dict):
-        parts = [
-            f"{value}.filter(k, {value}[k] == null).map(k, '{path}.' + k + ': must not be null')"
-        ]
-        if inner := _faults(values, item, f"{path}.' + {key} + '", depth + 1):
-            parts.append(f"{value}.transformList({key}, {item}, {inner}).flatten()")
-        return _guarded(value, "map", parts)
-    if "items" in node and (
-        inner := _faults(node["items"], item, f"{path}[' + string({key}) + ']", depth + 1)
-    ):
-        return _guarded(value, "list", [f"{value}.transformList({key}, {item}, {inner}).flatten()"])
+        here = f"{path}.' + {key} + '"
+        inner = _faults(values, item, here, depth + 1) or "''"
+        each = f"{item} == null ? '{here}{NULL}' : {inner}"
+        return _guarded(value, "map", [f"{value}.transformList({key}, {item}, {each}).join()"])
+    here = f"{path}[' + string({key}) + ']"
+    if "items" in node and (each := _faults(node["items"], item, here, depth + 1)):
+        return _guarded(value, "list", [f"{value}.transformList({key}, {item}, {each}).join()"])
     return ""
 
 
 def _object_faults(node: Json, value: str, path: str, depth: int) -> list[str]:
     prefix, properties = f"{path}." if path else "", node["properties"]
-    known = _strings(list(properties))
-    nullable = _strings([name for name, child in properties.items() if child.get("type") == "null"])
-    verdict = f"(k in {known} ? ': must not be null' : ': unknown field')"
-    is_fault = f"!(k in {known}) || {value}[k] == null && !(k in {nullable})"
-    parts = [f"{value}.filter(k, {is_fault}).map(k, '{prefix}' + k + {verdict})"]
+    is_null = "v == null"
+    if nullable := [name for name, child in properties.items() if child.get("type") == "null"]:
+        is_null += f" && !(k in {nullable})"
+    verdict = f"!(k in {list(properties)}) ? '{prefix}' + k + '{UNKNOWN}' : "
+    verdict += f"{is_null} ? '{prefix}' + k + '{NULL}' : ''"
+    parts = [f"{value}.transformList(k, v, {verdict}).join()"]
     for name, child in properties.items():
         if inner := _faults(child, f"{value}['{name}']", f"{prefix}{name}", depth + 1):
-            parts.append(f"('{name}' in {value} ? {inner} : [])")
+            parts.append(f"('{name}' in {value} ? {inner} : '')")
     return parts
 
 
 def _guarded(value: str, cel_type: str, parts: list[str]) -> str:
     joined = " +\n".join(parts)
-    return f"(type({value}) == {cel_type} ? {joined} : [])"
-
-
-def _strings(names: list[str]) -> str:
-    return json.dumps(names).replace('"', "'")
+    return f"(type({value}) == {cel_type} ? {joined} : '')"
