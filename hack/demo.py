@@ -106,9 +106,7 @@ def up(stack: Stack, operator: Pod, platform: Pod) -> None:
         _step("The stack is up. In another shell, in this folder:")
         say("  . .run/env && kubectl apply -f examples/agents && kubectl get agents")
         say()
-        say(
-            f"The tenant, which you may edit: {platform.folder.relative_to(ROOT)}/tenant/tenant.yaml"
-        )
+        say(f"The tenant file, to edit: {platform.folder.relative_to(ROOT)}/tenant/tenant.yaml")
         say(f"The operator's log: {operator.log.relative_to(ROOT)}")
         say("Ctrl-C stops it, and removes all that it stored.")
         signal.pause()

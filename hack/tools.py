@@ -1,8 +1,12 @@
-"""Installs the programs that development needs into .tools/, from conda-forge."""
+"""Installs the programs that development needs into .tools/."""
 
 import asyncio
 import os
+import shutil
+import subprocess
 import sys
+import tempfile
+from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -20,7 +24,6 @@ TEST = {
     "flux": "flux ==2.8.8",
     "actionlint": "actionlint ==1.7.12",
     "kind": "kubernetes-kind ==0.31.0",
-    "promtool": "prometheus ==2.14.0",
 }
 
 
@@ -49,7 +52,32 @@ async def install(wanted: dict[str, str]) -> None:
     await rattler.install(records, PREFIX, cache_dir=cache, show_progress=sys.stderr.isatty())
 
 
+def install_promtool() -> None:
+    """conda-forge's prometheus has none. Debian's is unpacked, which needs no root."""
+    target = PREFIX / "bin" / "promtool"
+    if found := shutil.which("promtool", path=f"{target.parent}:{os.environ['PATH']}"):
+        if not target.exists():
+            target.symlink_to(found)
+        return
+    if not shutil.which("apt-get"):
+        sys.exit("The tests need promtool. Install Prometheus, so that it is on PATH.")
+    with tempfile.TemporaryDirectory() as folder:
+        run = partial(subprocess.run, cwd=folder, stdout=subprocess.PIPE, check=True)
+        Path(folder, "partial").mkdir()
+        options = (f"Dir::State::Lists={folder}", f"Dir::Cache={folder}", "APT::Sandbox::User=root")
+        settings = ["-qq", *(f"-o{option}" for option in options)]
+        run(["apt-get", *settings, "update"])
+        # Newer releases have it in a package of its own.
+        is_split = run(["apt-cache", *settings, "search", "--names-only", "^promtool$"]).stdout
+        run(["apt-get", *settings, "download", "promtool" if is_split else "prometheus"])
+        run(["dpkg", "--extract", *Path(folder).glob("*.deb"), "unpacked"])
+        shutil.copy(Path(folder, "unpacked/usr/bin/promtool"), target)
+
+
 if __name__ == "__main__":
-    asyncio.run(install(DEMO if sys.argv[1:] == ["demo"] else DEMO | TEST))
+    is_demo = sys.argv[1:] == ["demo"]
+    asyncio.run(install(DEMO if is_demo else DEMO | TEST))
+    if not is_demo:
+        install_promtool()
     # rattler's threads can crash an interpreter that is shutting down.
     os._exit(0)

@@ -1,0 +1,112 @@
+import json
+import os
+import subprocess
+from contextlib import ExitStack, closing
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from hack.stack import local_stack
+from hack.tools import program
+from tests.support.embedded import Embedded
+from tests.support.proxy import proxy_to
+from tests.support.team import Team
+from tests.support.vendor import vendor_app
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--kind", action="store_true", help="run the scenarios on `make kind-up`")
+
+
+@pytest.fixture
+def embedded(tmp_path):
+    with closing(Embedded(tmp_path / "embedded").start()) as platform:
+        yield platform
+
+
+@pytest.fixture
+def proxy(embedded):
+    with proxy_to(embedded.url) as proxy:
+        yield proxy
+
+
+@pytest.fixture(scope="session")
+def vendor(tmp_path_factory):
+    with vendor_app(tmp_path_factory.mktemp("vendor")) as app:
+        yield app
+
+
+@pytest.fixture(scope="session")
+def stack(tmp_path_factory):
+    """The chart's CRDs, policies and RBAC. Each test brings an AgentPlatform of its own."""
+    with local_stack(tmp_path_factory.mktemp("cluster")) as stack:
+        stack.install({"platform": {"create": False}, "embedded": {"enabled": False}})
+        yield stack
+
+
+@pytest.fixture(scope="session")
+def cluster(stack):
+    return stack.cluster
+
+
+@pytest.fixture(scope="session")
+def shared_operator(stack):
+    return stack.operator()
+
+
+@pytest.fixture
+def operator(shared_operator):
+    """Running, under the chart's ServiceAccount. A crash in its log fails the test."""
+    if not shared_operator.is_running:
+        shared_operator.start_and_wait()
+    start = shared_operator.log.stat().st_size
+    yield shared_operator
+    records = [json.loads(line) for line in shared_operator.log.read_bytes()[start:].splitlines()]
+    assert [record for record in records if "exc_info" in record] == []
+
+
+@pytest.fixture
+def new_team(cluster):
+    with ExitStack() as teams:
+
+        def make(url, platform):
+            return teams.enter_context(closing(Team(cluster, url, platform.key, platform.project)))
+
+        yield make
+
+
+@pytest.fixture
+def team(operator, proxy, embedded, new_team):
+    team = new_team(proxy.url, embedded)
+    team.platform.becomes("Synced")
+    return team
+
+
+@pytest.fixture
+def agentpkg(tmp_path):
+    """Runs the installed command in an empty home, and checks that it shows no traceback."""
+
+    def run(*arguments, stdin="", **env):
+        done = subprocess.run(
+            [program("agentpkg"), *map(str, arguments)],
+            input=stdin,
+            env={"PATH": os.defpath, "HOME": str(tmp_path), **env},
+            cwd=tmp_path,
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+        assert "Traceback" not in done.stderr
+        return done
+
+    return run

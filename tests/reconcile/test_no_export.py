@@ -1,0 +1,75 @@
+"""A platform with only the documented routes, where the live agent cannot be read."""
+
+import pytest
+
+from tests.support.proxy import web_page, when
+from tests.support.team import condition, failures, reason
+
+DAILY = "spec.agent.limits.maxDailyUsageCost"
+
+
+@pytest.fixture(autouse=True)
+def _documented_routes_only(team, proxy):
+    def is_undocumented(exchange):
+        return not ("/catalog/" in exchange.path or exchange.path.endswith("/apply"))
+
+    team.configure({"outermind.exportPath": None, "kindgi": None})
+    proxy.fault = when(is_undocumented, web_page(404))
+
+
+def test_the_platform_says_what_is_lost(team):
+    [warning] = team.platform.becomes("Synced")["warnings"]
+    assert warning["code"] == "no_export_path"
+
+
+def test_a_package_is_applied_when_its_digest_changes(team, proxy):
+    desk = team.package()
+    assert condition(desk.becomes("Synced"), "Drifted")["status"] == "Unknown"
+    desk.edit({"spec.sync.onDrift": "Correct"}).sync()
+    assert len(proxy.writes) == 1
+    desk.edit({DAILY: 5}).becomes("Synced")
+    assert len(proxy.writes) == 2
+
+
+def test_every_plan_counts_as_widening(team):
+    desk = team.package()
+    desk.becomes("Synced")
+    assert (
+        reason(desk.edit({DAILY: 1, "spec.sync.approval": "Widening"}).sync()) == "AwaitingApproval"
+    )
+
+
+def test_ignore_is_refused(team):
+    status = team.package({"spec.sync.ignore": ["spec.agent.limits"]}).becomes("Invalid")
+    assert failures(status) == {("Validation", "invalid_field", "spec.sync.ignore")}
+
+
+def test_stop_start_and_delete_send_the_applied_spec(team, embedded):
+    desk = team.package()
+    desk.becomes("Synced")
+    desk.stop().becomes("Stopped")
+    assert not embedded.agent()["isActive"]
+    desk.start().becomes("Synced")
+    assert embedded.agent()["isActive"]
+    desk.delete()
+    assert not embedded.agent()["isActive"]
+
+
+def test_a_spec_that_was_not_applied_is_never_sent_to_stop_the_agent(team, proxy):
+    desk = team.package()
+    desk.becomes("Synced")
+    desk.edit({DAILY: 900, "spec.sync.approval": "Always"}).becomes("AwaitingApproval")
+
+    assert (
+        "restore that spec"
+        in condition(desk.delete(wait=False).becomes("PreflightFailed"))["message"]
+    )
+    assert len(proxy.writes) == 1
+
+
+def test_deleting_a_package_that_was_refused_sends_nothing(team, proxy, embedded):
+    team.configure({"checkIntervalSeconds": 10**6})
+    desk = team.package({"spec.tools.grant": ["nope"]})
+    desk.becomes("PreflightFailed")
+    desk.delete()
+    assert len(proxy.writes) == 1
