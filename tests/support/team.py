@@ -62,7 +62,7 @@ class Handle:
         self.annotate(names.SYNC, token)
         return self.until(lambda status: status.get("lastHandledSync") == token)
 
-    def until(self, test, seconds=45):
+    def until(self, test, seconds=30):
         def check():
             resource = self.get()
             is_current = (
@@ -70,7 +70,7 @@ class Handle:
             )
             return is_current and test(resource["status"]) and resource["status"]
 
-        return until(check, lambda: f"{self.ref}: {json.dumps(self.status, indent=1)}", seconds)
+        return until(check, lambda: f"{self.ref}: {json.dumps(self.status)[:1500]}", seconds)
 
     def becomes(self, reason):
         return self.until(lambda status: condition(status)["reason"] == reason)
@@ -88,7 +88,8 @@ class Handle:
         return until(lambda: self.get() is None, lambda: f"{self.ref} to go: {self.get()}")
 
     def events(self):
-        path = f"/api/v1/namespaces/{self.namespace}/events?fieldSelector=involvedObject.name={self.name}"
+        about = f"fieldSelector=involvedObject.name={self.name}"
+        path = f"/api/v1/namespaces/{self.namespace}/events?{about}"
         events = self.cluster.call("GET", path).checked()["items"]
         return sorted(events, key=lambda event: int(event["metadata"]["resourceVersion"]))
 

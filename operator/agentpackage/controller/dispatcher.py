@@ -22,7 +22,7 @@ from agentpackage.resources.platform import DEFAULT_INTERVAL, PlatformSpec, Targ
 log = logging.getLogger(__name__)
 
 # What the API server answers when the resource is gone, or has changed under a write.
-STALE = (HTTPStatus.NOT_FOUND, HTTPStatus.CONFLICT, HTTPStatus.UNPROCESSABLE_ENTITY)
+STALE = (HTTPStatus.NOT_FOUND, HTTPStatus.CONFLICT)
 # On a clean stop, turns that are under way get this long. One that is cut short is safe too.
 GRACE_SECONDS = 1.0
 PACE = {"check_interval_seconds", "requests_per_second"}

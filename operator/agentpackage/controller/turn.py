@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from http import HTTPStatus
 from typing import Generic
 
 from agentpackage.controller import report
 from agentpackage.controller.entry import Entry
 from agentpackage.controller.events import Events, transitions
 from agentpackage.controller.fleet import Fleet
-from agentpackage.controller.kube import JSON_PATCH, MERGE_PATCH, Kube
+from agentpackage.controller.kube import JSON_PATCH, MERGE_PATCH, Kube, KubeError
 from agentpackage.controller.memory import Memory
 from agentpackage.controller.outcome import Outcome
 from agentpackage.controller.tenants import Tenants
@@ -44,15 +45,23 @@ class Turn(Generic[Doc]):
 
     async def announce(self, outcome: Outcome) -> None:
         """Report before a platform write. It fails if the resource is no longer as it was read."""
-        version = self.resource.metadata["resourceVersion"]
-        await self._write_status(outcome, _op("replace", "/metadata/resourceVersion", version))
+        await self._write_status(outcome, self.resource.metadata["resourceVersion"])
 
     async def report(self, outcome: Outcome) -> None:
-        """Report what happened. That stays true if the resource has been edited meanwhile."""
-        guards = _op("test", "/metadata/uid", self.resource.uid)
-        await self._write_status(
-            outcome, guards, _op("test", "/status", self.resource.raw["status"])
-        )
+        """Report what happened. That stays true if a user has edited the resource meanwhile."""
+        try:
+            await self.announce(outcome)
+        except KubeError as error:
+            if error.status != HTTPStatus.CONFLICT:
+                raise
+            resource = self.resource
+            stored = await self.context.kube.request("GET", resource.path)
+            if (stored["metadata"]["uid"], stored["status"]) != (
+                resource.uid,
+                resource.raw["status"],
+            ):
+                raise
+            await self._write_status(outcome, stored["metadata"]["resourceVersion"])
 
     async def hold(self, first_apply: str | None = None) -> None:
         """Add the finalizer and, before a first apply, the mark of what is about to be sent."""
@@ -82,11 +91,14 @@ class Turn(Generic[Doc]):
     def _others(self) -> list[str]:
         return [f for f in self.resource.metadata.get("finalizers", []) if f != names.FINALIZER]
 
-    async def _write_status(self, outcome: Outcome, *guards: Json) -> None:
+    async def _write_status(self, outcome: Outcome, version: str) -> None:
         before = self.resource
         status = report.status_of(before, self.memory, outcome)
         if status != before.raw["status"]:
-            patch = [*guards, _op("add", "/status", status)]
+            patch = [
+                {"op": "replace", "path": "/metadata/resourceVersion", "value": version},
+                {"op": "add", "path": "/status", "value": status},
+            ]
             await self._write(f"{before.path}/status", patch, JSON_PATCH)
             for event in transitions(before.status, self.resource.status):
                 self.context.events.post(before, event)
@@ -102,7 +114,3 @@ class Turn(Generic[Doc]):
         if self.resource.uid in self.context.fleet.agents:
             self.context.fleet.put(self.resource.kind.api, stored)
         self.resource = AgentResource(self.resource.kind, stored)
-
-
-def _op(operation: str, path: str, value: Json) -> Json:
-    return {"op": operation, "path": path, "value": value}
