@@ -11,11 +11,14 @@ from agentpackage.cli.schemas import json_schema
 from agentpackage.core.data import Json
 from agentpackage.resources import yaml_text
 from agentpackage.resources.crds import crds
+from agentpackage.resources.kinds import KINDS
+from agentpackage.resources.names import AGENT_PLATFORM
 from agentpackage.resources.policies import policies
 from hack.tools import ROOT, program
 from hack.values import values_schema
 
 CHART = ROOT / "charts" / "agentpackage"
+ARGO = ROOT / "examples" / "argocd"
 NAMESPACE = "agentpackage-system"
 NOTICE = "Written by `make generate`. Do not edit."
 
@@ -31,6 +34,7 @@ def generated() -> Iterator[tuple[Path, str]]:
     for word in ("package", "definition", "platform", "tenant"):
         yield ROOT / "schemas" / f"{word}.json", _json(json_schema(word))
     yield from _manifests()
+    yield ARGO / "argocd-cm.yaml", _yaml(_argo_patch())
 
 
 def _manifests() -> Iterator[tuple[Path, str]]:
@@ -57,6 +61,21 @@ def _manifests() -> Iterator[tuple[Path, str]]:
     files["kustomization.yaml"] = [{**head, "resources": list(files)}]
     for name, documents in files.items():
         yield ROOT / "manifests" / name, _yaml(*documents)
+
+
+def _argo_patch() -> Json:
+    lua = {file.stem: file.read_text() for file in ARGO.glob("lua/*.lua")}
+    definitions = [{"name": name, "action.lua": lua[name]} for name in ("sync", "stop", "start")]
+    actions = yaml_text.write({"discovery.lua": lua["discovery"], "definitions": definitions})
+    agents, key = [kind.api for kind in KINDS], "resource.customizations.{}.{.group}_{.kind}".format
+    data = {key("health", api, api): lua["health"] for api in (*agents, AGENT_PLATFORM)}
+    data |= {key("actions", api, api): actions for api in agents}
+    return {
+        "apiVersion": "v1",
+        "kind": "ConfigMap",
+        "metadata": {"name": "argocd-cm"},
+        "data": data,
+    }
 
 
 def _yaml(*documents: Json) -> str:

@@ -79,8 +79,10 @@ def operator(shared_operator):
 def new_team(cluster):
     with ExitStack() as teams:
 
-        def make(url, platform):
-            return teams.enter_context(closing(Team(cluster, url, platform.key, platform.project)))
+        def make(url, platform, name=None):
+            return teams.enter_context(
+                closing(Team(cluster, url, platform.key, platform.project, name))
+            )
 
         yield make
 

@@ -7,50 +7,17 @@ import pytest
 from agentpackage.core.data import at, join, objects, put, within
 from agentpackage.resources.agent import AgentResource
 from agentpackage.resources.kinds import DEFINITION_KIND, PACKAGE_KIND
-from tests.support.documents import CALLER, SME, cases, definition_resource, package_resource
+from tests.support.documents import (
+    FULL_DEFINITION,
+    FULL_PACKAGE,
+    FULL_PLATFORM,
+    cases,
+    package_resource,
+)
 from tests.support.team import APIS
 
 OPEN = ("metadata", "spec.mailbox.processingRules", "spec.capabilities", "spec.output.schema")
 MAPS = ("overrides", "matchLabels")
-FULL_PACKAGE = package_resource(
-    SME,
-    {
-        "spec.package.lineage": {"origin": "template", "sourceTenantId": None},
-        "spec.agent.sme.invocationPolicy": {
-            "mode": "explicit_callers",
-            "exceptions": [{"agentId": CALLER, "effect": "allow"}],
-        },
-        "spec.mailbox.processingRules": {"any": {"thing": None}},
-        "spec.sync": {"ignore": ["spec.agent.limits"]},
-    },
-)
-FULL_DEFINITION = definition_resource(
-    {
-        "spec.instructions": {"prompt": "legal.reader", "version": "^1"},
-        "spec.retrieval": [{"types": ["clause"], "scope": "tenant"}],
-        "spec.memory.remember": {"types": ["clause"], "scope": "tenant"},
-        "spec.conversationPolicy.hitl": {
-            "tools": {"overrides": {"a": {"mode": "always_ask"}, "b": "never_ask"}},
-            "separateApprover": {"default": True},
-        },
-        "spec.output": {"schema": {"type": "object"}},
-        "spec.sync": {"suspend": True},
-    }
-)
-FULL_PLATFORM = {
-    "apiVersion": "agentpackage.dev/v1",
-    "kind": "AgentPlatform",
-    "metadata": {"name": "probe"},
-    "spec": {
-        "outermind": {"url": "http://127.0.0.1:1/api", "keySecret": {"name": "key"}},
-        "access": [
-            {
-                "namespaceSelector": {"matchExpressions": [{"key": "team", "operator": "Exists"}]},
-                "ceiling": {"outbound": {}, "limits": {}, "capabilities": {}},
-            }
-        ],
-    },
-}
 
 
 def dry_run(cluster, resource):

@@ -85,3 +85,45 @@ def cases(name):
 
     lines = (DATA / f"{name}.jsonl").read_text().splitlines()
     return [json.loads(re.sub(r'"@repeat:(\d+):([^"]*)"', expand, line)) for line in lines]
+
+
+# With every level of nesting that each kind has.
+FULL_PACKAGE = package_resource(
+    SME,
+    {
+        "spec.package.lineage": {"origin": "template", "sourceTenantId": None},
+        "spec.agent.sme.invocationPolicy": {
+            "mode": "explicit_callers",
+            "exceptions": [{"agentId": CALLER, "effect": "allow"}],
+        },
+        "spec.mailbox.processingRules": {"any": {"thing": None}},
+        "spec.sync": {"ignore": ["spec.agent.limits"]},
+    },
+)
+FULL_DEFINITION = definition_resource(
+    {
+        "spec.instructions": {"prompt": "legal.reader", "version": "^1"},
+        "spec.retrieval": [{"types": ["clause"], "scope": "tenant"}],
+        "spec.memory.remember": {"types": ["clause"], "scope": "tenant"},
+        "spec.conversationPolicy.hitl": {
+            "tools": {"overrides": {"a": {"mode": "always_ask"}, "b": "never_ask"}},
+            "separateApprover": {"default": True},
+        },
+        "spec.output": {"schema": {"type": "object"}},
+        "spec.sync": {"suspend": True},
+    }
+)
+FULL_PLATFORM = {
+    "apiVersion": "agentpackage.dev/v1",
+    "kind": "AgentPlatform",
+    "metadata": {"name": "probe"},
+    "spec": {
+        "outermind": {"url": "http://127.0.0.1:1/api", "keySecret": {"name": "key"}},
+        "access": [
+            {
+                "namespaceSelector": {"matchExpressions": [{"key": "team", "operator": "Exists"}]},
+                "ceiling": {"outbound": {}, "limits": {}, "capabilities": {}},
+            }
+        ],
+    },
+}

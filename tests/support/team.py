@@ -112,8 +112,8 @@ def failures(status):
 
 
 class Team:
-    def __init__(self, cluster, url, key, project):
-        self.cluster, self.name = cluster, unique("team")
+    def __init__(self, cluster, url, key, project, name=None):
+        self.cluster, self.name = cluster, name or unique("team")
         self.namespaces = []
         self.namespace = self.add_namespace()
         secret = self.put_secret(self.name, key)

@@ -117,9 +117,11 @@ class Operator:
         is_ready = self._watches.are_complete
         return web.Response(status=200 if is_ready else 503, text="ok" if is_ready else "listing")
 
-    async def _metrics(self, _request: web.Request) -> web.Response:
-        snapshot = Snapshot(self._fleet, self._dispatcher)
-        body = generate_latest() + await asyncio.to_thread(generate_latest, snapshot)
+    async def _metrics(self, request: web.Request) -> web.Response:
+        body = generate_latest()
+        if request.query.get("fleet") != "false":
+            snapshot = Snapshot(self._fleet, self._dispatcher)
+            body += await asyncio.to_thread(generate_latest, snapshot)
         return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
 

@@ -1,0 +1,1 @@
+"""`make bench`. The figures, and how to read them, are in docs/performance.md."""

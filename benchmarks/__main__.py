@@ -1,0 +1,94 @@
+"""Runs the measurements, and holds each against its target. It needs Linux, for /proc."""
+
+import math
+import sys
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from benchmarks import measures
+from benchmarks.rig import UNLIMITED, Usage, rig
+
+# What, the figure, and the most that it may be.
+Result = tuple[str, float, float]
+
+
+class Part(StrEnum):
+    CLI = "cli"
+    FLEET = "fleet"
+    RUNNING = "running"
+    LARGE = "large"
+    TAKEOVER = "takeover"
+
+
+def _cli(_size: int) -> Iterator[Result]:
+    for name, seconds in measures.command_line().items():
+        yield f"{name}, s", seconds, 3 if "1,000" in name else 0.5
+
+
+def _fleet(size: int) -> Iterator[Result]:
+    def fresh(contender: str, size: int) -> Usage:
+        with rig(size) as bench:
+            return measures.convergence(bench, contender)
+
+    small = fresh("operator", size // 10)
+    ours, floor, textbook = (fresh(name, size) for name in ("operator", "floor", "textbook"))
+    yield "time to Ready, against the floor", ours.seconds / floor.seconds, 1.5
+    yield "time to Ready, against the textbook operator", ours.seconds / textbook.seconds, 0.5
+    yield "time to Ready, against a tenth of the fleet", ours.seconds / small.seconds, 12
+    yield "peak memory, MiB", ours.peak_mib, 200
+    yield "writes for a new package", ours.writes["agentpackages"] / size, 2
+    yield "Events for a new package", ours.writes["events"] / size, 1
+
+
+def _running(size: int) -> Iterator[Result]:
+    with rig(size) as bench:
+        measures.convergence(bench, "operator")
+        restarted, idle, platform = measures.restart(bench)
+        yield "Kubernetes writes after a restart", restarted, 0
+        yield "platform writes after a restart", platform, 0
+        yield "Kubernetes writes, idle", idle, 0
+        for label, per_second in (("20 requests a second", 20), ("no rate limit", UNLIMITED)):
+            edit, stop = measures.latency(bench, per_second)
+            yield f"edit to Ready, p99, {label}, s", edit, 1
+            yield f"stop to agent off, p99, {label}, s", stop, 1
+
+
+def _large(size: int) -> Iterator[Result]:
+    print("With 100,000 characters of instructions:")
+    with rig(size // 10, characters=100_000) as bench:
+        yield (
+            "peak memory with long instructions, MiB",
+            measures.convergence(bench, "operator").peak_mib,
+            math.inf,
+        )
+
+
+def _takeover(_size: int) -> Iterator[Result]:
+    clean, killed = measures.takeover()
+    yield "takeover after a clean stop, s", clean, 3
+    yield "takeover after a kill, s", killed, 20
+
+
+PARTS = dict(zip(Part, (_cli, _fleet, _running, _large, _takeover), strict=True))
+
+
+def main(
+    size: Annotated[int, typer.Option(min=200, help="Packages in the fleet.")] = 10_000,
+    only: Annotated[list[Part] | None, typer.Option(help="Run only this part.")] = None,
+) -> None:
+    results = [result for part in only or Part for result in PARTS[part](size)]
+    print()
+    for what, figure, most in results:
+        verdict = (
+            ""
+            if most == math.inf
+            else f"{'met' if figure <= most else 'MISSED'} (at most {most:g})"
+        )
+        print(f"{what:56}{figure:8.2f}   {verdict}")
+    sys.exit(any(figure > most for _, figure, most in results))
+
+
+typer.run(main)

@@ -1,0 +1,160 @@
+"""A fresh control plane and embedded platform, filled with packages, and the gauges to read."""
+
+import os
+import random
+import re
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.request import Request, urlopen
+
+from prometheus_client.parser import text_string_to_metric_families
+
+from agentpackage.core.data import Json, put
+from agentpackage.resources import files
+from agentpackage.resources.names import AGENT_PACKAGE
+from hack import web
+from hack.pods import Pod
+from hack.processes import Process
+from hack.stack import Stack, embedded_key, local_stack
+from hack.tools import ROOT
+
+UNLIMITED = 1_000_000
+TEMPLATE = files.read(ROOT / "examples" / "agents" / "invoice-desk.yaml")[0].value
+# Prose from the project's own licence, so that it compresses as real instructions do.
+WORDS = (ROOT / "LICENSE").read_text().split()
+
+
+def package(number: int, characters: int = 2000) -> Json:
+    words = random.Random(number).choices(WORDS, k=characters // 4)
+    resource = put(TEMPLATE, "spec.agent.instructions", " ".join(words)[:characters])
+    return put(resource, "metadata.name", f"agent-{number}")
+
+
+@dataclass(frozen=True)
+class Usage:
+    seconds: float
+    peak_mib: float
+    writes: Counter[str]
+    cpu_seconds: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Rig:
+    stack: Stack
+    operator: Pod
+    platform: Pod
+    key: str
+    size: int
+
+    def contender(self, name: str) -> Process:
+        """All three run under the operator's ServiceAccount, and so get the same priority."""
+        if name == "operator":
+            return self.operator
+        env = {
+            "PLATFORM_URL": self.stack.platform_url,
+            "PLATFORM_KEY": self.key,
+            "PYTHONPATH": str(ROOT),
+        }
+        log = self.stack.cluster.folder / f"{name}.log"
+        return Process([sys.executable, "-m", f"benchmarks.{name}"], log, self.operator.env | env)
+
+    def converge(self, process: Process) -> Usage:
+        """From the start of the process until a watch has seen every package Ready."""
+        cluster, ready = self.stack.cluster, set[bytes]()
+        head = cluster.call("GET", f"{AGENT_PACKAGE.path()}?limit=1").json["metadata"]
+        watch = (
+            f"{cluster.url}{AGENT_PACKAGE.path()}?watch=1&resourceVersion={head['resourceVersion']}"
+        )
+        request = Request(watch, headers={"Authorization": f"Bearer {cluster.token}"})
+        servers = {
+            "kube-apiserver": cluster.api_server,
+            "etcd": cluster.etcd,
+            "platform": self.platform,
+        }
+        writes, cpu = self.kubernetes_writes(), {name: _cpu(p) for name, p in servers.items()}
+        with urlopen(request, context=cluster.tls, timeout=600) as events:
+            started = time.monotonic()
+            process.start()
+            while len(ready) < self.size:
+                if not (event := events.readline()):
+                    raise ConnectionError("the benchmark's watch has ended")
+                if b'"reason":"Synced"' in event:
+                    ready.update(re.findall(rb'"uid":"([^"]+)"', event))
+            seconds = time.monotonic() - started
+        used = {
+            "itself": _cpu(process),
+            **{name: _cpu(p) - cpu[name] for name, p in servers.items()},
+        }
+        return Usage(seconds, peak_mib(process), self._settled_writes() - writes, used)
+
+    def kubernetes_writes(self) -> Counter[str]:
+        """By resource, as the API server counts them."""
+        lines = self.stack.cluster.call("GET", "/metrics").data.decode().splitlines()
+        text = "\n".join(line for line in lines if line.startswith("apiserver_request_total{"))
+        writes: Counter[str] = Counter()
+        for labels, value in samples(text, "apiserver_request_total"):
+            is_ours = labels["resource"].startswith("agent") or labels["resource"] in (
+                "events",
+                "configmaps",
+            )
+            if is_ours and labels["verb"] not in ("GET", "LIST", "WATCH"):
+                writes[labels["resource"]] += int(value)
+        return writes
+
+    def platform_requests(self) -> Counter[str]:
+        """By method, as the operator counts them."""
+        query = "/metrics?fleet=false"
+        text = web.call("GET", self.operator.url + query).data.decode()
+        requests: Counter[str] = Counter()
+        for labels, value in samples(text, "agentpackage_platform_requests_total"):
+            requests[labels["method"]] += int(value)
+        return requests
+
+    def _settled_writes(self) -> Counter[str]:
+        """Events trail behind status."""
+        before = None
+        while (now := self.kubernetes_writes()) != before:
+            before = now
+            time.sleep(1)
+        return now
+
+
+@contextmanager
+def rig(size: int, characters: int = 2000) -> Iterator[Rig]:
+    with tempfile.TemporaryDirectory() as folder, local_stack(Path(folder)) as stack:
+        stack.install({"platform": {"requestsPerSecond": UNLIMITED}})
+        operator, platform = stack.start()
+        operator.stop()
+
+        def create(number: int) -> None:
+            stack.cluster.call(
+                "POST", AGENT_PACKAGE.path("default"), package(number, characters)
+            ).checked()
+
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(create, range(size)))
+        yield Rig(stack, operator, platform, embedded_key(stack.cluster), size)
+
+
+def samples(text: str, name: str) -> Iterator[tuple[dict[str, str], float]]:
+    for family in text_string_to_metric_families(text):
+        yield from (
+            (sample.labels, sample.value) for sample in family.samples if sample.name == name
+        )
+
+
+def peak_mib(process: Process) -> float:
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(re.findall(r"VmHWM:\s+(\d+)", status)[0]) / 1024
+
+
+def _cpu(process: Process) -> float:
+    user, system = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")

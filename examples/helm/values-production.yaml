@@ -1,0 +1,2 @@
+platform: production
+dailyCap: 20

@@ -1,0 +1,2 @@
+platform: staging
+dailyCap: 1

@@ -1,0 +1,3 @@
+platform: default
+mailbox: invoices@example.com
+dailyCap: 10

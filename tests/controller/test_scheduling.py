@@ -1,0 +1,70 @@
+import asyncio
+import time
+from collections import Counter
+
+from agentpackage.controller import schedule
+from agentpackage.controller.queue import LONGEST_TURN, WORKERS, Lane, Queue
+
+
+def started_by(scenario, slack_in=0.0):
+    """The work that a queue starts, in order, when none of it ever finishes."""
+    started = []
+
+    async def work(uid, _lane):
+        started.append(uid)
+        await asyncio.Future()
+
+    async def main():
+        scenario(queue := Queue("test", work, lambda: slack_in))
+        for _ in range(100):
+            await asyncio.sleep(0)
+        assert not queue.is_stuck(time.monotonic() + LONGEST_TURN)
+        assert queue.is_stuck(time.monotonic() + 3 * LONGEST_TURN) == bool(started)
+        queue.clear()
+        return list(started)
+
+    return asyncio.run(main())
+
+
+def add(queue, lane, number):
+    for index in range(number):
+        queue.add(f"{lane.name}-{index}", lane)
+
+
+def test_a_stop_does_not_wait_for_edits_and_checks_do():
+    def scenario(queue):
+        for lane in (Lane.EDIT, Lane.CHECK, Lane.STOP):
+            add(queue, lane, 100)
+
+    lanes = Counter(uid.partition("-")[0] for uid in started_by(scenario))
+    assert lanes == {"EDIT": WORKERS[Lane.EDIT], "STOP": WORKERS[Lane.STOP]}
+
+
+def test_checks_that_hang_take_no_worker_from_an_edit():
+    def scenario(queue):
+        add(queue, Lane.CHECK, 100)
+        queue.add("CHECK-99", Lane.EDIT)
+
+    started = started_by(scenario)
+    assert (started[:2], len(started)) == (["CHECK-0", "CHECK-99"], WORKERS[Lane.CHECK] + 1)
+
+
+def test_routine_work_takes_no_worker_while_the_budget_is_short():
+    def scenario(queue):
+        for lane in (Lane.CHECK, Lane.RETRY, Lane.EDIT):
+            add(queue, lane, 1)
+
+    assert started_by(scenario, slack_in=60) == ["EDIT-0"]
+
+
+def test_checks_are_spread_over_the_interval_and_keep_their_place():
+    tenths = Counter(schedule.next_check(f"uid-{n}", 300, now=1000) // 30 for n in range(5000))
+    assert all(400 < tenths[tenth] < 600 for tenth in range(10))
+    due = 1000 + schedule.next_check("uid", 300, now=1000)
+    assert round(schedule.next_check("uid", 300, now=due - 0.001)) == 300
+
+
+def test_retries_back_off_with_jitter_up_to_a_bound():
+    first, late = ({schedule.backoff(failures, 300) for _ in range(20)} for failures in (1, 5000))
+    assert max(first) <= 0.5 < 15 <= min(late) < max(late) <= 30
+    assert schedule.backoff(5000, interval=2) <= 2
