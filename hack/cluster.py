@@ -14,7 +14,7 @@ import trustme
 from agentpackage.core.data import Json
 from hack import web
 from hack.processes import Process, free_port
-from hack.tools import PREFIX, program
+from hack.tools import PREFIX, ROOT, program
 
 # What namespace deletion and the aggregated view, edit and admin roles need.
 CONTROLLERS = "namespace-controller,clusterrole-aggregation-controller"
@@ -50,6 +50,10 @@ class Cluster:
                 f"{' '.join(map(str, command))}\n{done.stdout}{done.stderr[-4000:]}"
             )
         return done
+
+    def shell(self, script: str, folder: Path = ROOT) -> str:
+        command = ["bash", "-euo", "pipefail", "-c", script]
+        return subprocess.check_output(command, env=self.env, cwd=folder, text=True, timeout=600)
 
     def kubectl(self, *arguments: str | Path, stdin: str = "") -> str:
         return self.run("kubectl", *arguments, stdin=stdin).stdout

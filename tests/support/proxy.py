@@ -202,3 +202,12 @@ def when(test, fault, times=float("inf")):
 
 def on_writes(fault, times=float("inf")):
     return when(lambda exchange: exchange.is_write, fault, times)
+
+
+def on_watches(fault):
+    return when(lambda exchange: exchange.is_watch, fault)
+
+
+def watch_error(code):
+    """The API server reports these inside the stream."""
+    return answer(200, {"type": "ERROR", "object": {"kind": "Status", "code": code}})

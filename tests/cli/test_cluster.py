@@ -1,0 +1,126 @@
+"""The commands that work on a cluster."""
+
+import os
+import pty
+import subprocess
+
+import pytest
+
+from hack.tools import program
+from tests.support.embedded import serving
+from tests.support.proxy import answer, when
+from tests.support.team import reason
+
+DAILY = "spec.agent.limits.maxDailyUsageCost"
+
+
+@pytest.fixture
+def run(agentpkg, team):
+    return lambda *arguments: agentpkg(
+        *arguments, "-n", team.namespace, KUBECONFIG=str(team.cluster.kubeconfig)
+    )
+
+
+def test_status_shows_the_fleet_and_one_resource(run, team, embedded):
+    desk = team.package({"metadata.labels": {"team": "finance"}})
+    desk.becomes("Synced")
+    team.definition({"spec.guardrails": ["nope"]}).becomes("PreflightFailed")
+    assert run("status", "-l", "team=finance").returncode == 0
+    embedded.console({DAILY: 400})
+    plan = desk.drifts()["plan"]["id"]
+
+    fleet = run("status")
+    assert fleet.returncode == 1
+    assert [line.split()[1:8] for line in fleet.stdout.splitlines()[1:]] == [
+        ["contract-reader", "AgentDefinition", "False", "PreflightFailed", "-", "unknown", "-"],
+        ["invoice-desk", "AgentPackage", "True", "Synced", "1.0.0", "widens", plan],
+    ]
+    details = run("status", "apkg/invoice-desk", "contract-reader").stdout
+    for words in (
+        f"! widens   {DAILY}: 10 -> 400",
+        f"Plan {plan}",
+        "a new agent",
+        "[unresolved-guardrail]",
+    ):
+        assert words in details
+
+
+def test_approve_lets_through_only_the_plan_that_was_named(run, team):
+    desk = team.package({"spec.sync.approval": "Always"})
+    plan = desk.becomes("AwaitingApproval")["plan"]["id"]
+
+    assert f"give --id {plan}, or --yes" in run("approve", "invoice-desk").stderr
+    assert run("approve", "invoice-desk", "--id", "0" * 16).returncode == 1
+    done = run("approve", "invoice-desk", "--id", plan)
+    assert (done.returncode, desk.status["appliedVersion"]) == (0, "1.0.0")
+
+
+@pytest.mark.parametrize(("reply", "state"), [(b"n\n", "AwaitingApproval"), (b"y\n", "Synced")])
+def test_on_a_terminal_approve_asks_and_uses_colour(team, reply, state):
+    desk = team.package({"spec.sync.approval": "Always"})
+    desk.becomes("AwaitingApproval")
+    ours, theirs = pty.openpty()
+    os.write(ours, reply)
+    command = [program("kubectl"), "agentpkg", "approve", "invoice-desk", "-n", team.namespace]
+    subprocess.run(
+        command, stdin=theirs, stdout=theirs, stderr=theirs, env=team.cluster.env, timeout=60
+    )
+    shown = os.read(ours, 2**16)
+    os.close(ours)
+    os.close(theirs)
+
+    assert b"\x1b[31m! widens" in shown
+    assert reason(desk.sync()) == state
+
+
+def test_suspend_resume_and_sync_wait_for_the_answer(run, team):
+    desk = team.package()
+    desk.becomes("Synced")
+    assert run("suspend", "invoice-desk").returncode == 0
+    desk.edit({"spec.package.version": "2.0.0"})
+    assert "it is suspended" in run("sync", "invoice-desk").stdout
+    assert run("resume", "invoice-desk").stdout.endswith("resumed, at version 2.0.0\n")
+
+
+def test_stop_all_names_the_agent_that_it_could_not_stop(agentpkg, run, team, embedded, proxy):
+    ours = {"metadata.labels": {"owner": team.name}}
+    team.package(ours, {"metadata.namespace": team.add_namespace()}).becomes("Synced")
+    team.definition(ours).becomes("Synced")
+    proxy.fault = when(lambda exchange: exchange.path.endswith("/unregister"), answer(500))
+
+    done = agentpkg(
+        "stop", "-A", "-l", f"owner={team.name}", KUBECONFIG=str(team.cluster.kubeconfig)
+    )
+    assert (done.returncode, done.stderr) == (1, "1 of 2 agents stopped.\n")
+    assert "contract-reader: NOT stopped: PlatformUnavailable" in done.stdout
+    assert not embedded.agent()["isActive"]
+
+    proxy.heal()
+    assert run("start", "--all").returncode == 0
+    assert serving(embedded) == "1.0.0"
+
+
+def test_with_no_operator_a_command_says_so(run, team, operator):
+    team.package().becomes("Synced")
+    operator.stop()
+    assert "is the operator running?" in run("stop", "invoice-desk", "--timeout", "0").stdout
+
+
+def test_what_kubectl_get_prints_is_valid(agentpkg, team):
+    for agent in (team.package(), team.definition()):
+        agent.becomes("Synced")
+    listing = team.cluster.kubectl(
+        "get", "agents", "-n", team.namespace, "-o", "yaml", "--show-managed-fields"
+    )
+    assert agentpkg("validate", "-", stdin=listing).stderr == "Checked 2 agents: no problems.\n"
+
+
+def test_a_missing_kubeconfig_name_or_choice_is_named(agentpkg, run):
+    for done, words in (
+        (agentpkg("status"), "set KUBECONFIG"),
+        (agentpkg("operator", "--namespace", "x"), "set KUBECONFIG"),
+        (run("status", "--context", "nope"), "nope"),
+        (run("stop", "nope"), "there is no nope in the namespace"),
+        (run("stop"), "name a resource"),
+    ):
+        assert (done.returncode, words in done.stderr) == (2, True), done.stderr

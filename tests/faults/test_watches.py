@@ -1,0 +1,53 @@
+"""An operator whose connection to the API server goes through a proxy."""
+
+import pytest
+
+from hack import web
+from hack.processes import until
+from tests.support.proxy import answer, on_watches, proxy_to, watch_error
+
+DAILY = "spec.agent.limits.maxDailyUsageCost"
+
+
+@pytest.fixture(scope="module")
+def wire(cluster):
+    with proxy_to(cluster.url, upstream_tls=cluster.tls) as proxy:
+        yield proxy
+
+
+@pytest.fixture(scope="module")
+def operator(stack, shared_operator, wire):
+    shared_operator.stop()
+    pod = stack.operator(api_url=wire.url)
+    pod.start_and_wait()
+    yield pod
+    pod.stop()
+
+
+def test_a_watch_that_goes_silent_is_replaced(team, wire):
+    desk = team.package()
+    desk.becomes("Synced")
+    wire.silence_watches()
+    assert desk.edit({DAILY: 5}).until(lambda status: status["applied"]["count"] == 2, seconds=60)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [watch_error(410), watch_error(500), answer(403, {}), answer(503, {})],
+    ids=["410", "500", "403", "503"],
+)
+def test_what_happens_while_the_watches_fail_is_caught_up_with(team, wire, operator, fault):
+    team.configure({"checkIntervalSeconds": 10**6})
+    owner = team.package({"spec.sync.onDelete": "Orphan"})
+    owner.becomes("Synced")
+    heir = team.package({"metadata.name": "heir", "spec.package.name": "invoice-desk"})
+    heir.becomes("NameConflict")
+
+    watches, wire.fault = sum(seen.is_watch for seen in wire.seen), on_watches(fault)
+    wire.cut_watches()
+    until(lambda: sum(seen.is_watch for seen in wire.seen) > watches, "a failed watch")
+    owner.edit({"metadata.finalizers": None}).delete()
+    assert web.answers(f"{operator.url}/healthz")
+
+    wire.heal()
+    heir.becomes("Synced")

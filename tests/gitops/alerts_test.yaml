@@ -1,0 +1,59 @@
+rule_files: [../../charts/agentpackage/files/alerts.yaml]
+evaluation_interval: 1m
+tests:
+  - interval: 1m
+    input_series:
+      - series: agentpackage_resource_stalled{kind="AgentPackage", resource_namespace="finance", name="desk"}
+        values: 1x20 0x300
+      - series: agentpackage_resource_drift_widens{kind="AgentPackage", resource_namespace="finance", name="desk"}
+        values: 0x4 1x300
+      - series: agentpackage_resource_awaiting_approval{kind="AgentPackage", resource_namespace="finance", name="desk"}
+        values: 1x300
+      - series: agentpackage_platform_ready{platform="default"}
+        values: 1x4 0x300
+      - series: agentpackage_leader{pod="one"}
+        values: 1x9 0x300
+      - series: agentpackage_leader{pod="two"}
+        values: 0x9 1x20 0x300
+    alert_rule_test:
+      - {alertname: AgentStalled, eval_time: 10m}
+      - {alertname: AgentStalled, eval_time: 25m}
+      - {alertname: AgentDriftWidens, eval_time: 3m}
+      - {alertname: AgentPlanWaiting, eval_time: 3h}
+      - {alertname: AgentPlatformDown, eval_time: 10m}
+      - {alertname: AgentOperatorHasNoLeader, eval_time: 25m}
+      - alertname: AgentStalled
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: AgentPackage, resource_namespace: finance, name: desk}
+            exp_annotations:
+              summary: AgentPackage finance/desk is stalled
+              description: Its Ready condition says why, and what to do.
+      - alertname: AgentDriftWidens
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: critical, kind: AgentPackage, resource_namespace: finance, name: desk}
+            exp_annotations:
+              summary: AgentPackage finance/desk gained authority outside Git
+              description: See `agentpkg status`, then approve the plan that puts it back, or stop it.
+      - alertname: AgentPlanWaiting
+        eval_time: 241m
+        exp_alerts:
+          - exp_labels: {severity: info, kind: AgentPackage, resource_namespace: finance, name: desk}
+            exp_annotations:
+              summary: AgentPackage finance/desk waits for approval
+              description: Review it with `agentpkg approve`, or revert the change.
+      - alertname: AgentPlatformDown
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: critical, platform: default}
+            exp_annotations:
+              summary: The AgentPlatform default cannot be used
+              description: No change and no emergency stop reaches it. Its Ready condition says why.
+      - alertname: AgentOperatorHasNoLeader
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: No replica of the agentpackage operator leads
+              description: Nothing is applied, checked or stopped. Look at the operator's pods.

@@ -1,0 +1,130 @@
+"""What the chart renders, held against the API server."""
+
+import json
+
+import pytest
+import yaml
+
+from agentpackage.resources.platform import parse_platform
+from hack.generate import CHART, NAMESPACE
+from tests.support.documents import PROJECT
+
+OPERATOR = f"system:serviceaccount:{NAMESPACE}:agentpackage-operator"
+OPTIONS = ("networkPolicy", "podDisruptionBudget", "serviceMonitor", "prometheusRule")
+
+
+@pytest.fixture
+def render(cluster):
+    def render(values):
+        command = ("helm", "template", CHART, "--namespace", NAMESPACE, "--values", "-")
+        objects = yaml.load_all(
+            cluster.run(*command, stdin=json.dumps(values)).stdout, yaml.CSafeLoader
+        )
+        return {(found["kind"], found["metadata"]["name"]): found for found in objects if found}
+
+    return render
+
+
+def test_rendering_twice_gives_the_same_and_no_key(render):
+    assert render({}) == render({})
+    assert not {"data", "stringData"} & render({})["Secret", "agentpackage-platform-key"].keys()
+
+
+def test_the_pods_pass_the_restricted_level(render, cluster):
+    cluster.kubectl("create", "namespace", "restricted")
+    cluster.kubectl(
+        "label", "namespace", "restricted", "pod-security.kubernetes.io/enforce=restricted"
+    )
+    for account in ("default", "agentpackage-operator"):
+        cluster.kubectl("create", "serviceaccount", account, "-n", "restricted")
+    for name in ("agentpackage-operator", "agentpackage-platform"):
+        spec = render({})["Deployment", name]["spec"]["template"]["spec"]
+        statuses = [
+            cluster.call(
+                "POST",
+                "/api/v1/namespaces/restricted/pods?dryRun=All",
+                {"metadata": {"name": name}, "spec": tried},
+            ).status
+            for tried in (spec, {**spec, "securityContext": {}})
+        ]
+        assert statuses == [201, 403]
+
+
+def test_every_option_renders_what_the_api_server_takes(render, cluster):
+    scheduling = {"nodeSelector": {"pool": "system"}, "tolerations": [{"operator": "Exists"}]}
+    values = {option: {"enabled": True} for option in OPTIONS}
+    objects = render(
+        {
+            **values,
+            "operator": {"replicas": 2, **scheduling},
+            "embedded": scheduling,
+            "image": {"pullSecrets": ["pull"]},
+        }
+    )
+
+    built_in = [found for found in objects.values() if "coreos" not in found["apiVersion"]]
+    cluster.kubectl(
+        "apply",
+        "--server-side",
+        "--force-conflicts",
+        "--dry-run=server",
+        "-f",
+        "-",
+        stdin=yaml.dump_all(built_in, Dumper=yaml.CSafeDumper),
+    )
+    assert {"NetworkPolicy", "PodDisruptionBudget"} <= {found["kind"] for found in built_in}
+    assert objects["PrometheusRule", "agentpackage"]["spec"] == yaml.safe_load(
+        (CHART / "files/alerts.yaml").read_text()
+    )
+    scraped = objects["ServiceMonitor", "agentpackage"]["spec"]["selector"]["matchLabels"]
+    assert (
+        scraped.items() <= objects["Service", "agentpackage-operator"]["metadata"]["labels"].items()
+    )
+
+
+@pytest.mark.parametrize(
+    ("vendor", "more"), [("outermind", {}), ("kindgi", {"projectId": PROJECT})]
+)
+def test_a_vendor_takes_the_embedded_platforms_place(render, vendor, more):
+    endpoint = {"url": "https://example.com", "keySecret": {"name": "mine"}, **more}
+    objects = render({"platform": {vendor: endpoint, "access": []}})
+    platform = yaml.safe_load(
+        objects["ConfigMap", "agentpackage-operator"]["data"]["platform.yaml"]
+    )
+
+    assert [name for _, name in objects if name.startswith("agentpackage-platform")] == []
+    assert (platform["spec"][vendor], parse_platform(platform).access) == (endpoint, [])
+
+
+@pytest.mark.parametrize(
+    ("values", "words"),
+    [
+        ({"operator": {"replica": 2}}, "replica"),
+        ({"platform": {"access": [{"aproval": "Always"}]}}, "aproval"),
+        ({"platform": {"kindgi": {"url": "https://example.com"}}}, "projectId"),
+        ({"embedded": {"enabled": False}}, "set platform.outermind or platform.kindgi"),
+    ],
+)
+def test_a_mistake_in_the_values_is_refused(render, values, words):
+    with pytest.raises(ChildProcessError, match=words):
+        render(values)
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        "get secrets -n default",
+        f"list secrets -n {NAMESPACE}",
+        "approve agentpackages",
+        "create agentpackages",
+        "delete agentpackages",
+        "patch agentplatforms/other",
+    ],
+)
+def test_the_operator_has_no_more_rights_than_it_needs(cluster, request_):
+    assert (
+        cluster.run(
+            "kubectl", "auth", "can-i", *request_.split(), "--as", OPERATOR, check=False
+        ).stdout
+        == "no\n"
+    )

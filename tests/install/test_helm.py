@@ -1,0 +1,99 @@
+"""One release's whole life, with real helm."""
+
+import json
+import re
+
+from hack import web
+from hack.generate import NAMESPACE
+from hack.processes import until
+from hack.stack import embedded_key, local_stack
+from hack.tools import ROOT
+from tests.support.documents import EXAMPLES, package_resource
+from tests.support.embedded import PACKAGES
+from tests.support.team import Handle, failures
+
+PACKAGES_CRD = "crd/agentpackages.provisioning.outermind.ai"
+ABOUT = "/spec/versions/0/schema/openAPIV3Schema/description"
+
+
+def running(stack):
+    listing = web.call("GET", stack.platform_url + PACKAGES, token=stack.key).checked()
+    return {row["name"] for row in listing["packages"] if row["isActive"]}
+
+
+def test_install_upgrade_and_uninstall(tmp_path):
+    with local_stack(tmp_path) as stack:
+        cluster = stack.cluster
+        assert "RUNS NO AGENTS" in stack.install()
+        operator, _ = stack.start()
+        stack.key = embedded_key(cluster)
+        cluster.kubectl("apply", "-f", EXAMPLES / "agents")
+        cluster.kubectl("wait", "--for=condition=Ready", "agents", "--all")
+        before = cluster.kubectl("get", "agents", "-o", "json")
+
+        # As if the earlier release had had another schema.
+        older = json.dumps([{"op": "replace", "path": ABOUT, "value": "An older schema."}])
+        cluster.kubectl("patch", PACKAGES_CRD, "--type=json", "-p", older)
+        upgrade = ("--set", "platform.checkIntervalSeconds=7", "--force-conflicts")
+        cluster.run(
+            "helm",
+            "upgrade",
+            "agentpackage",
+            ROOT / "charts/agentpackage",
+            "-n",
+            NAMESPACE,
+            *upgrade,
+        )
+        operator.stop()
+        operator.start_and_wait()
+        cluster.kubectl(
+            "wait", "agentplatform/default", "--for=jsonpath={.spec.checkIntervalSeconds}=7"
+        )
+        assert "An older schema" not in cluster.kubectl("get", PACKAGES_CRD, "-o", "json")
+        assert (embedded_key(cluster), cluster.kubectl("get", "agents", "-o", "json")) == (
+            stack.key,
+            before,
+        )
+
+        cluster.run("helm", "uninstall", "agentpackage", "-n", NAMESPACE)
+        operator.stop()
+        assert cluster.kubectl("get", "agents", "-o", "json") == before
+        assert "agentpackage-platform" in cluster.kubectl("get", "pvc", "-n", NAMESPACE)
+
+        manual = (ROOT / "docs" / "install.md").read_text()
+        [clear_finalizers] = [
+            block for block in re.findall(r"```sh\n(.*?)```", manual, re.S) if "finalizers" in block
+        ]
+        cluster.shell(clear_finalizers)
+        assert cluster.kubectl("get", "crd", "-o", "name") == ""
+        assert running(stack) == {"invoice-desk", "expense-expert", "claims-desk"}
+
+
+def test_with_no_policies_the_operator_refuses_and_deleting_a_crd_stops_no_agent(tmp_path):
+    with local_stack(tmp_path) as stack:
+        cluster = stack.cluster
+        stack.install({"admission": {"enabled": False}})
+        operator, _ = stack.start()
+        stack.key = embedded_key(cluster)
+        desk = Handle(cluster, package_resource({"metadata.namespace": "default"})).create()
+        desk.becomes("Synced")
+
+        faults = {
+            "spec.agent.outbound.emial": "none",
+            "spec.package.name": "another",
+            "spec.sync.aproval": "Always",
+        }
+        assert {path for _, _, path in failures(desk.edit(faults).becomes("Invalid"))} == set(
+            faults
+        )
+
+        # The policies, installed later, must not trap what was stored before them.
+        stack.install()
+        desk.edit({"spec.sync.onDrift": "Correct"}).sync()
+
+        cluster.kubectl("delete", PACKAGES_CRD)
+        assert running(stack) == {"invoice-desk"}
+        until(lambda: not web.answers(f"{operator.url}/healthz"), "liveness to fail", 120)
+        assert (
+            b"the watch of agentpackages is dead" in web.call("GET", f"{operator.url}/healthz").data
+        )
