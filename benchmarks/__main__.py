@@ -91,4 +91,6 @@ def main(
     sys.exit(any(figure > most for _, figure, most in results))
 
 
-typer.run(main)
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(main)
+app()

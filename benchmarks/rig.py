@@ -68,31 +68,38 @@ class Rig:
     def converge(self, process: Process) -> Usage:
         """From the start of the process until a watch has seen every package Ready."""
         cluster, ready = self.stack.cluster, set[bytes]()
-        head = cluster.call("GET", f"{AGENT_PACKAGE.path()}?limit=1").json["metadata"]
-        watch = (
-            f"{cluster.url}{AGENT_PACKAGE.path()}?watch=1&resourceVersion={head['resourceVersion']}"
-        )
-        request = Request(watch, headers={"Authorization": f"Bearer {cluster.token}"})
         servers = {
             "kube-apiserver": cluster.api_server,
             "etcd": cluster.etcd,
             "platform": self.platform,
         }
         writes, cpu = self.kubernetes_writes(), {name: _cpu(p) for name, p in servers.items()}
-        with urlopen(request, context=cluster.tls, timeout=600) as events:
-            started = time.monotonic()
-            process.start()
-            while len(ready) < self.size:
-                if not (event := events.readline()):
-                    raise ConnectionError("the benchmark's watch has ended")
-                if b'"reason":"Synced"' in event:
-                    ready.update(re.findall(rb'"uid":"([^"]+)"', event))
-            seconds = time.monotonic() - started
+        listing = cluster.call("GET", f"{AGENT_PACKAGE.path()}?limit=1").json
+        started = time.monotonic()
+        process.start()
+        for event in self._events(listing["metadata"]["resourceVersion"]):
+            if b'"reason":"Synced"' in event:
+                ready.update(re.findall(rb'"uid":"([^"]+)"', event))
+            if len(ready) == self.size:
+                break
+        seconds = time.monotonic() - started
         used = {
             "itself": _cpu(process),
             **{name: _cpu(p) - cpu[name] for name, p in servers.items()},
         }
         return Usage(seconds, peak_mib(process), self._settled_writes() - writes, used)
+
+    def _events(self, version: str) -> Iterator[bytes]:
+        """Not decoded, to leave the CPU to the others. A busy API server drops watches."""
+        cluster = self.stack.cluster
+        while True:
+            url = f"{cluster.url}{AGENT_PACKAGE.path()}?watch=1&resourceVersion={version}"
+            request = Request(url, headers={"Authorization": f"Bearer {cluster.token}"})
+            with urlopen(request, context=cluster.tls, timeout=600) as events:
+                for event in events:
+                    seen = re.search(rb'"resourceVersion":"(\d+)"', event)
+                    version = seen[1].decode() if seen else ""  # After a 410, from the present.
+                    yield event
 
     def kubernetes_writes(self) -> Counter[str]:
         """By resource, as the API server counts them."""

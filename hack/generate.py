@@ -14,6 +14,7 @@ from agentpackage.resources.crds import crds
 from agentpackage.resources.kinds import KINDS
 from agentpackage.resources.names import AGENT_PLATFORM
 from agentpackage.resources.policies import policies
+from hack.reference import reference
 from hack.tools import ROOT, program
 from hack.values import values_schema
 
@@ -33,6 +34,7 @@ def generated() -> Iterator[tuple[Path, str]]:
     yield CHART / "values.schema.json", _json(values_schema())
     for word in ("package", "definition", "platform", "tenant"):
         yield ROOT / "schemas" / f"{word}.json", _json(json_schema(word))
+    yield ROOT / "docs" / "resources.md", reference(NOTICE)
     yield from _manifests()
     yield ARGO / "argocd-cm.yaml", _yaml(_argo_patch())
 

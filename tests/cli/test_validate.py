@@ -26,10 +26,10 @@ def test_a_problem_has_a_file_line_and_column(agentpkg, broken):
     assert (done.returncode, done.stdout.splitlines()) == (
         1,
         [
-            "a,b.yaml:7:5: error: spec.package.version: must be a string, not 1; put quotes around it"
-            " [invalid_field]",
-            "a,b.yaml:15:16: error: spec.agent.outbound.emial: is not a known field; did you mean email?"
-            " [unknown_field]",
+            "a,b.yaml:7:5: error: spec.package.version: must be a string, not 1; "
+            "put quotes around it [invalid_field]",
+            "a,b.yaml:15:16: error: spec.agent.outbound.emial: is not a known field; "
+            "did you mean email? [unknown_field]",
         ],
     )
 
@@ -63,8 +63,8 @@ def test_a_mixed_folder_passes_and_says_what_was_skipped(agentpkg, tmp_path):
     done = agentpkg("validate", "repo", EXAMPLES / "platform.yaml")
     assert (done.returncode, done.stdout) == (0, "")
     assert (
-        done.stderr
-        == "Skipped 1 document of other kinds: 1 ConfigMap.\nChecked 5 agents and 1 platform: no problems.\n"
+        done.stderr == "Skipped 1 document of other kinds: 1 ConfigMap.\n"
+        "Checked 5 agents and 1 platform: no problems.\n"
     )
 
 

@@ -1,0 +1,116 @@
+"""docs/resources.md, made from the models."""
+
+import json
+from collections.abc import Iterator
+
+from agentpackage.core.data import Json, join
+from agentpackage.core.schema import object_arm, schema_of
+from agentpackage.resources.kinds import DEFINITION_KIND, PACKAGE_KIND
+from agentpackage.resources.platform import PlatformSpec
+from agentpackage.resources.status import Status
+from agentpackage.resources.sync import PackageSync
+
+BOUNDS = {
+    "minimum": "at least {:,g}",
+    "exclusiveMinimum": "above {:,g}",
+    "maximum": "at most {:,g}",
+    "maxLength": "at most {:,} characters",
+    "minItems": "not empty",
+    "maxItems": "at most {:,} entries",
+    "maxProperties": "at most {:,} keys",
+    "uniqueItems": "no duplicates",
+}
+# A longer list of values is no help in a table.
+MOST_VALUES = 10
+
+
+def reference(notice: str) -> str:
+    sections = (
+        (
+            "AgentPackage",
+            "`provisioning.outermind.ai/v1`, namespaced, `apkg` for short.",
+            "spec",
+            PACKAGE_KIND.document_schema(),
+        ),
+        (
+            "AgentDefinition",
+            "`agentpackage.dev/v1`, namespaced, `adef` for short.",
+            "spec",
+            DEFINITION_KIND.document_schema(),
+        ),
+        (
+            "Sync",
+            "On both agent kinds; `ignore` is only for packages.",
+            "spec.sync",
+            schema_of(PackageSync),
+        ),
+        (
+            "AgentPlatform",
+            "`agentpackage.dev/v1`, cluster-wide. One for each tenant.",
+            "spec",
+            schema_of(PlatformSpec),
+        ),
+        (
+            "Status",
+            "Of both agent kinds. An AgentPlatform has the first three fields.",
+            "status",
+            schema_of(Status),
+        ),
+    )
+    lines = [
+        f"<!-- {notice} -->",
+        "# Resources",
+        "",
+        "`kubectl explain` has the same. A **bold** field is required where its parent is there.",
+    ]
+    for title, about, root, schema in sections:
+        lines += [
+            "",
+            f"## {title}",
+            "",
+            about,
+            "",
+            f"| In `{root}` | Value | Meaning |",
+            "|---|---|---|",
+        ]
+        lines += _rows(schema, "")
+    return "\n".join(lines) + "\n"
+
+
+def _rows(node: Json, path: str) -> Iterator[str]:
+    node = object_arm(node)
+    if "items" in node:
+        yield from _rows(node["items"], f"{path}[]")
+    if isinstance(values := node.get("additionalProperties"), dict):
+        yield from _rows(values, f"{path}.*")
+    for name, child in node.get("properties", {}).items():
+        here = join(path, name)
+        field = f"**`{here}`**" if name in node.get("required", ()) else f"`{here}`"
+        yield f"| {field} | {_value(child)} | {child['description']} |"
+        yield from _rows(child, here)
+
+
+def _value(node: Json) -> str:
+    facts = [
+        _type(node),
+        *(words.format(node[key]) for key, words in BOUNDS.items() if key in node),
+    ]
+    if node.get("default") not in (None, ""):
+        facts.append(f"default `{_literal(node['default'])}`")
+    return "; ".join(facts)
+
+
+def _type(node: Json) -> str:
+    if "oneOf" in node:
+        return " or ".join(map(_type, node["oneOf"]))
+    if (
+        0
+        < len(values := node.get("enum", [node["const"]] if "const" in node else []))
+        <= MOST_VALUES
+    ):
+        return ", ".join(f"`{_literal(value)}`" for value in values)
+    return f"list of {_type(node['items'])}" if "items" in node else str(node.get("type", "any"))
+
+
+def _literal(value: Json) -> str:
+    return json.dumps(value).strip('"')
