@@ -18,19 +18,20 @@ from hack.pods import Pod
 from hack.stack import Stack, edit_in_console, embedded_key, local_stack
 from hack.tools import ROOT
 
-RUN = ROOT / ".run"
+RUN = Path(".run")
 PROJECT = "7d1f6c1e-52b4-4b0e-9a53-0c6a3c1b9e01"
 VALUES = {"platform": {"checkIntervalSeconds": 2}}
 EXAMPLES = "examples/agents"
+ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 DESK = "agentpackage/invoice-desk"
 
 
 @contextmanager
 def running() -> Iterator[tuple[Stack, Pod, Pod]]:
-    for number in (signal.SIGTERM, signal.SIGHUP):
+    for number in ENDINGS:
         signal.signal(number, signal.default_int_handler)
     RUN.mkdir(exist_ok=True)
-    folder = Path(tempfile.mkdtemp(dir=RUN, prefix="stack-"))
+    folder = Path(tempfile.mkdtemp(dir=RUN, prefix="stack-")).resolve()
     say("Starting etcd, kube-apiserver, the operator and the embedded platform...")
     try:
         with local_stack(folder) as stack:
@@ -39,7 +40,7 @@ def running() -> Iterator[tuple[Stack, Pod, Pod]]:
                 yield stack, *stack.start()
             finally:
                 # A second Ctrl-C must not cut the clean-up short.
-                for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+                for number in ENDINGS:
                     signal.signal(number, signal.SIG_IGN)
     finally:
         shutil.rmtree(folder)
@@ -99,15 +100,15 @@ def up(stack: Stack, operator: Pod, platform: Pod) -> None:
     lines.append(
         f'export PATH={shlex.quote(cluster.env["PATH"].removesuffix(":" + os.defpath))}:"$PATH"'
     )
-    env = RUN / "env"
+    env, tenant = RUN / "env", platform.folder / "tenant" / "tenant.yaml"
     env.touch(0o600)
     try:
         env.write_text("\n".join(lines) + "\n")
         _step("The stack is up. In another shell, in this folder:")
         say("  . .run/env && kubectl apply -f examples/agents && kubectl get agents")
         say()
-        say(f"The tenant file, to edit: {platform.folder.relative_to(ROOT)}/tenant/tenant.yaml")
-        say(f"The operator's log: {operator.log.relative_to(ROOT)}")
+        say(f"The tenant file, which you may edit: {tenant.relative_to(Path.cwd())}")
+        say(f"The operator's log: {operator.log.relative_to(Path.cwd())}")
         say("Ctrl-C stops it, and removes all that it stored.")
         signal.pause()
     finally:

@@ -34,6 +34,7 @@ class Stack:
     def wait_for_api(self) -> None:
         """Until the CRDs are served, and the policies, if installed, are enforced."""
         self.cluster.kubectl("wait", "--for=condition=Established", "crd", "--all")
+        self.cluster.kubectl("api-resources")  # kubectl's cache would not know `agents` yet
         if self.cluster.kubectl("get", "validatingadmissionpolicybindings", "-o", "name"):
             agent = {"friendlyName": "x", "description": "x", "instructions": "x", "typo": 1}
             probe = PACKAGE_KIND.to_resource(

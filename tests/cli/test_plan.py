@@ -21,11 +21,12 @@ def online(agentpkg, embedded, proxy):
             "AGENTPKG_KEY": embedded.key,
             "AGENTPKG_PROJECT": embedded.project,
         }
-        return agentpkg(*arguments, stdin=yaml_text.write(*given), **settings | env)
+        done = agentpkg(*arguments, stdin=yaml_text.write(*given), **settings | env)
+        assert proxy.writes == []
+        return done
 
     embedded.apply(package(PROSE)).checked()
-    yield run
-    assert proxy.writes == []
+    return run
 
 
 @pytest.fixture
@@ -136,6 +137,7 @@ def test_an_export_is_tidy_and_applying_it_changes_nothing(online, embedded, tea
     assert online("plan", "-", given=resources).stdout == "Plan: no changes, 3 unchanged.\n"
     for resource in resources:
         team.own(resource).create().becomes("Synced")
+    assert proxy.writes == []
 
 
 def test_exporting_what_is_not_there_is_a_finding(online):

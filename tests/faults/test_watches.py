@@ -24,6 +24,18 @@ def operator(stack, shared_operator, wire):
     pod.stop()
 
 
+@pytest.fixture(scope="module", autouse=True)
+def shut_out(stack):
+    """An operator that can never watch. It starts first, since it takes a minute to give up."""
+    with proxy_to() as server:
+        server.fault = answer(403, {})
+        pod = stack.operator(api_url=server.url)
+        pod.start()
+        pod.wait_until(lambda: web.answers(f"{pod.url}/healthz"))
+        yield pod
+        pod.stop()
+
+
 def test_a_watch_that_goes_silent_is_replaced(team, wire):
     desk = team.package()
     desk.becomes("Synced")
@@ -51,3 +63,9 @@ def test_what_happens_while_the_watches_fail_is_caught_up_with(team, wire, opera
 
     wire.heal()
     heir.becomes("Synced")
+
+
+def test_liveness_fails_when_a_watch_is_dead(shut_out):
+    until(lambda: not web.answers(f"{shut_out.url}/healthz"), "liveness to fail", 120)
+    assert b"the watch of agentpackages is dead" in web.call("GET", f"{shut_out.url}/healthz").data
+    assert not web.answers(f"{shut_out.url}/readyz")

@@ -5,10 +5,9 @@ import re
 
 from hack import web
 from hack.generate import NAMESPACE
-from hack.processes import until
 from hack.stack import embedded_key, local_stack
 from hack.tools import ROOT
-from tests.support.documents import EXAMPLES, package_resource
+from tests.support.documents import EXAMPLES, definition_resource, package_resource
 from tests.support.embedded import PACKAGES
 from tests.support.team import Handle, failures
 
@@ -73,7 +72,7 @@ def test_with_no_policies_the_operator_refuses_and_deleting_a_crd_stops_no_agent
     with local_stack(tmp_path) as stack:
         cluster = stack.cluster
         stack.install({"admission": {"enabled": False}})
-        operator, _ = stack.start()
+        stack.start()
         stack.key = embedded_key(cluster)
         desk = Handle(cluster, package_resource({"metadata.namespace": "default"})).create()
         desk.becomes("Synced")
@@ -93,7 +92,10 @@ def test_with_no_policies_the_operator_refuses_and_deleting_a_crd_stops_no_agent
 
         cluster.kubectl("delete", PACKAGES_CRD)
         assert running(stack) == {"invoice-desk"}
-        until(lambda: not web.answers(f"{operator.url}/healthz"), "liveness to fail", 120)
+
+        reader = Handle(cluster, definition_resource({"metadata.namespace": "default"})).create()
+        reader.becomes("Synced")
+        stack.install()
         assert (
-            b"the watch of agentpackages is dead" in web.call("GET", f"{operator.url}/healthz").data
+            Handle(cluster, desk.manifest).create().becomes("Synced")["appliedVersion"] == "1.0.0"
         )

@@ -25,7 +25,7 @@ def say(
 ) -> None:
     text = printable(text)
     if (colour or bold) and not os.environ.get("NO_COLOR"):
-        text = typer.style(text, fg=colour, bold=bold)  # echo takes it off again in a pipe
+        text = typer.style(text, fg=colour, bold=bold or None)  # echo takes it off again in a pipe
     typer.echo(text, err=err)
 
 

@@ -10,6 +10,8 @@ import itertools
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from http import HTTPStatus
 from typing import Any
 
 import aiohttp
@@ -53,38 +55,55 @@ class Watches:
             for api in WATCHED:
                 group.create_task(self._count_after_each_listing(api))
             while True:
-                await self._served()
-                await self._run_kopf(take_signals)
-                await asyncio.sleep(RETRY_SECONDS)
+                await self._run_kopf(await self._served(), take_signals)
+                await asyncio.sleep(RETRY_SECONDS / 4)
 
-    async def _served(self) -> None:
-        """kopf looks for its resources once, and would do without one that is not there yet."""
-        for api in WATCHED:
-            while True:
-                try:
-                    await self._kube.request("GET", api.path(), accept=METADATA_ONLY, limit="1")
-                    break
-                except KubeError as error:
-                    log.warning("Waiting for %s: %s", api.plural, error)
-                    if error.status is None or error.status >= 500:
-                        self._tried = dict.fromkeys(WATCHED, time.monotonic())
-                await asyncio.sleep(RETRY_SECONDS)
+    async def _served(self) -> list[ResourceType]:
+        """kopf looks for its resources only once. A kind whose CRD is missing has no objects."""
+        while True:
+            try:
+                served = [api for api in WATCHED if await self._is_served(api)]
+                break
+            except KubeError as error:
+                log.warning("Cannot start watching: %s", error)
+                if error.status is None or error.status >= 500:
+                    self._tried = dict.fromkeys(self._tried, time.monotonic())
+            await asyncio.sleep(RETRY_SECONDS)
+        self._tried = dict.fromkeys(served, time.monotonic())
+        for api in set(WATCHED) - set(served):
+            log.warning("The CRD %s is not installed", api.crd_name)
+            for uid in self._fleet.uids(api):
+                self._fleet.drop(uid)
+            self._complete[api].set()
+        return served
 
-    async def _run_kopf(self, take_signals: Callable[[], None]) -> None:
+    async def _is_served(self, api: ResourceType) -> bool:
+        return await self._kube.get(f"{api.path()}?limit=1") is not None
+
+    async def _installed(self, api: ResourceType) -> None:
+        while True:
+            await asyncio.sleep(RETRY_SECONDS)
+            with suppress(KubeError):
+                if await self._is_served(api):
+                    return
+
+    async def _run_kopf(self, served: list[ResourceType], take_signals: Callable[[], None]) -> None:
         """Not `kopf.operator`, which cancels every task of the process when a watch fails."""
-        tasks = await kopf.spawn_tasks(
-            registry=self._registry(), settings=_settings(), standalone=True, clusterwide=True
+        watchers = await kopf.spawn_tasks(
+            registry=self._registry(served), settings=_settings(), standalone=True, clusterwide=True
         )
         take_signals()
+        missing = [asyncio.create_task(self._installed(api)) for api in set(WATCHED) - set(served)]
+        tasks = [*watchers, *missing]
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            log.warning("A watch has failed. Listing everything again.")
+            log.warning("A watch has failed, or a CRD has come. Listing everything again.")
         finally:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
 
-    def _registry(self) -> kopf.OperatorRegistry:
+    def _registry(self, served: list[ResourceType]) -> kopf.OperatorRegistry:
         registry, pauses = kopf.OperatorRegistry(), itertools.chain([0], itertools.repeat(1))
 
         @kopf.on.login(registry=registry)
@@ -93,7 +112,7 @@ class Watches:
             session = self._kube.open_session(self._note)
             return kopf.AiohttpSession(aiohttp_session=session, server=self._kube.server)
 
-        for api in WATCHED:
+        for api in served:
 
             @kopf.on.event(api.group, "v1", api.plural, id=api.plural, param=api, registry=registry)
             async def on_event(event: kopf.RawEvent, param: Any = None, **_: Any) -> None:
@@ -116,7 +135,7 @@ class Watches:
                 self._is_listing.remove(api)
                 self._listed[api].set()
         else:  # discovery, which comes before every watch
-            self._tried = dict.fromkeys(WATCHED, time.monotonic())
+            self._tried = dict.fromkeys(self._tried, time.monotonic())
         return await send(request)
 
     async def _count_after_each_listing(self, api: ResourceType) -> None:
@@ -135,7 +154,7 @@ class Watches:
             existing = {item["metadata"]["uid"] async for item in items}
         except KubeError as error:
             log.warning("Cannot list %s: %s", api.plural, error)
-            return False
+            return error.status == HTTPStatus.NOT_FOUND
         for uid in known - existing:
             self._fleet.drop(uid)
         # What was created while we listed needs a moment to come through the watch.

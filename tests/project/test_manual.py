@@ -1,0 +1,133 @@
+"""The links, commands and manifests in the docs."""
+
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+
+import pytest
+import typer
+
+from agentpackage.cli.app import app
+from agentpackage.core.reason import Reason
+from agentpackage.outermind.refusals import CODES
+from hack.cluster import Cluster
+from hack.generate import CHART
+from hack.processes import Process
+from hack.tools import ROOT
+
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").iterdir())]
+EACH_PAGE = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+COMMANDS = typer.main.get_command(app).commands
+
+
+def blocks(language, *pages):
+    return [
+        block
+        for page in pages or PAGES
+        for block in re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)
+    ]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@EACH_PAGE
+def test_links_and_make_targets_exist(page):
+    for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+        assert (page.parent / file).exists()
+        assert not anchor or anchor in anchors(page.parent / file if file else page)
+    for target in re.findall(r"(?:^|`)make ([\w-]+)", page.read_text(), re.M):
+        assert f"\n{target}:" in (ROOT / "Makefile").read_text()
+
+
+def test_each_command_line_parses():
+    lines = re.findall(r"\bagentpkg ([a-z]+[^|>&\n#]*)", "".join(blocks("sh")))
+    assert len(lines) > 10
+    for name, *arguments in map(shlex.split, lines):
+        COMMANDS[name].make_context(name, arguments)
+
+
+def test_the_command_page_has_every_command_and_only_real_flags():
+    text = (ROOT / "docs" / "cli.md").read_text()
+    flags = {
+        flag for command in COMMANDS.values() for option in command.params for flag in option.opts
+    }
+    named = set(re.findall(r"--[a-z-]+", " ".join(re.findall(r"`([^`\n]+)`", text))))
+    assert named - flags == {"--help", "--install-completion", "--server-side"} & named
+    assert [name for name in COMMANDS if f"`{name}" not in text] == []
+
+
+def test_manifests_values_and_recipes_are_valid(agentpkg, tmp_path):
+    tools = Cluster(tmp_path)
+    for block in blocks("yaml"):
+        if block.startswith("# values"):
+            assert (
+                "kind: Deployment"
+                in tools.run("helm", "template", CHART, "-f", "-", stdin=block).stdout
+            )
+        else:
+            assert agentpkg("validate", "-", stdin=block).returncode == 0
+    [recipes] = [block for block in blocks("sh") if "helm template" in block]
+    assert tools.shell(recipes) == ""
+
+
+def test_every_reason_and_code_is_explained():
+    source = "".join(file.read_text() for file in (ROOT / "operator").rglob("*.py"))
+    codes = {*re.findall(r'(?:Problem|preflight)\(\s*"([a-z_-]+)"', source), *CODES, *Reason}
+    text = (ROOT / "docs" / "status.md").read_text()
+    assert [
+        code for code in codes if f"`{code}`" not in text and "not_in_ceiling" not in code
+    ] == []
+
+
+def test_the_demo_tells_its_story_and_cleans_up(tmp_path):
+    command = [sys.executable, "-m", "hack.demo", "demo"]
+    env = {
+        "PYTHONPATH": str(ROOT),
+        "HOME": str(tmp_path),
+        "KUBECONFIG": str(tmp_path / "untouched"),
+    }
+    told = subprocess.check_output(command, cwd=tmp_path, env=env, text=True, timeout=300)
+
+    rows = [line.split()[1:5] for line in told.splitlines() if line.startswith("invoice-desk ")]
+    assert rows == [
+        ["True", "Synced", "1.1.0", "False"],
+        ["True", "Synced", "1.1.0", "True"],
+        ["False", "PreflightFailed", "1.1.0", "Unknown"],
+        ["True", "Synced", "1.2.0", "False"],
+    ]
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_walk_through_works_on_make_up_which_cleans_up_on_ctrl_c(tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    up = Process(
+        [sys.executable, "-m", "hack.demo", "up"],
+        tmp_path / "up.log",
+        {"PYTHONPATH": str(ROOT), "PYTHONUNBUFFERED": "1"},
+    )
+    up.start()
+    try:
+        up.wait_until(lambda: "Ctrl-C stops it" in up.log.read_text(), 200)
+        steps = [block for block in blocks("sh") if block.startswith("# walk")]
+        script = "\n".join([". .run/env", *steps]).replace(" && ", "\n")
+        env = {"PATH": os.defpath, "HOME": str(tmp_path)}
+        told = subprocess.check_output(
+            ["bash", "-euo", "pipefail", "-c", script],
+            cwd=tmp_path,
+            env=env,
+            text=True,
+            timeout=300,
+        )
+        [pods] = (tmp_path / ".run").glob("stack-*")
+    finally:
+        assert up.stop(signal.SIGINT) == 0
+
+    for words in ("this needs a review", "internal -> any", "mailbox_not_found", "isActive: false"):
+        assert words in told
+    assert not pods.exists()
