@@ -132,5 +132,5 @@ def _since(started: float, is_done: Callable[[], bool]) -> float:
 
 def _timed(arguments: list[str]) -> float:
     started = time.monotonic()
-    subprocess.run([program("agentpkg"), *arguments], check=True, capture_output=True)
+    subprocess.run([program("agentpkg"), *arguments], env={}, check=True, capture_output=True)
     return time.monotonic() - started

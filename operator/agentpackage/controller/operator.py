@@ -1,6 +1,7 @@
 """The process: it watches all the time, and works while it holds the Lease."""
 
 import asyncio
+import gc
 import logging
 import signal
 import time
@@ -126,5 +127,8 @@ class Operator:
 
 
 async def run(options: Options) -> None:
+    # Decoding JSON makes many objects and no cycles, and each full collection stalls every worker.
+    gc.freeze()
+    gc.set_threshold(20_000)
     async with connect() as kube:
         await Operator(kube, options).run()

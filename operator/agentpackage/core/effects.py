@@ -15,6 +15,8 @@ from agentpackage.core.plan import Change, Effect
 
 Judge = Callable[[Json, Json], Effect]
 
+_CANONICAL = json.JSONEncoder(sort_keys=True)
+
 
 def neutral(_old: Json, _new: Json) -> Effect:
     return Effect.NEUTRAL
@@ -69,7 +71,7 @@ def worst(*effects: Effect) -> Effect:
 
 def exact(value: Json) -> str:
     # Through JSON, because Python holds that True equals 1.
-    return json.dumps(value, sort_keys=True)
+    return _CANONICAL.encode(value) if isinstance(value, dict | list) else repr(value)
 
 
 def caseless(value: Json) -> str:
@@ -141,7 +143,8 @@ class Section:
 
     def changes(self, path: str, old: Json, new: Json) -> Iterator[Change]:
         if old is not None and new is not None:
-            yield from self._inside(path, old, new)
+            if exact(old) != exact(new):  # Most checks end here.
+                yield from self._inside(path, old, new)
         elif old is not None:
             yield Change(path, self.noun, None, Effect.NARROWS)
         elif new is not None:
