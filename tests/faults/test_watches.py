@@ -4,7 +4,7 @@ import pytest
 
 from hack import web
 from hack.processes import until
-from tests.support.proxy import answer, on_watches, proxy_to, watch_error
+from tests.support.proxy import answer, on_watches, proxy_to, watch_error, when
 
 DAILY = "spec.agent.limits.maxDailyUsageCost"
 
@@ -63,6 +63,18 @@ def test_what_happens_while_the_watches_fail_is_caught_up_with(team, wire, opera
 
     wire.heal()
     heir.becomes("Synced")
+
+
+def test_a_deletion_goes_on_if_its_record_cannot_be_written(team, wire, embedded):
+    desk = team.package()
+    desk.becomes("Synced")
+    wire.fault = when(
+        lambda exchange: exchange.is_write and "configmaps" in exchange.path, answer(403, {})
+    )
+    desk.delete()
+    wire.heal()
+    assert not embedded.agent()["isActive"]
+    team.package().becomes("AwaitingApproval")
 
 
 def test_liveness_fails_when_a_watch_is_dead(shut_out):

@@ -217,3 +217,18 @@ def test_a_strangers_running_agent_is_neither_changed_nor_stopped(team, embedded
 
     team.package().approve().becomes("Synced")
     assert embedded.agent()["limits"]["maxDailyUsageCost"] == 10
+
+
+def test_an_approval_that_came_too_late_does_not_undo_a_later_stop(team, embedded):
+    team.configure({"checkIntervalSeconds": 10**6})
+    desk = team.package()
+    desk.becomes("Synced")
+    embedded.console({ACTIVE: False})
+    plan = desk.sync()["plan"]["id"]
+    embedded.console({ACTIVE: True})
+    desk.annotate(names.APPROVE, plan)
+    until(lambda: names.APPROVE not in desk.get()["metadata"]["annotations"], "its removal")
+
+    embedded.console({ACTIVE: False})
+    assert "plan" in desk.sync()
+    assert not embedded.agent()["isActive"]

@@ -1,14 +1,16 @@
 """The emergency stop, and deletion."""
 
+import asyncio
 import json
 
 import pytest
 
 from agentpackage.resources import names
+from agentpackage.transport.http import TIMEOUT
 from hack.processes import until
-from tests.support.documents import package
-from tests.support.proxy import answer, on_writes
-from tests.support.team import condition, reason
+from tests.support.documents import edited, package
+from tests.support.proxy import answer, forward, hang, on_writes, when
+from tests.support.team import Handle, condition, reason
 
 DAILY = "spec.agent.limits.maxDailyUsageCost"
 INVALID = {"spec.mailbox.processingRules": {"tenantId": "x"}}
@@ -142,3 +144,68 @@ def test_deleting_the_namespace_finishes(desk, team, embedded, cluster):
     cluster.call("DELETE", path).checked()
     until(lambda: cluster.call("GET", path).status == 404, "the namespace to go", 90)
     assert not embedded.agent()["isActive"]
+
+
+@pytest.mark.parametrize("ending", ["orphan", "stop"])
+def test_a_deletion_that_failed_at_first_excuses_no_later_stop(desk, team, embedded, proxy, ending):
+    proxy.fault = on_writes(answer(500))
+    desk.delete(wait=False).becomes("PlatformUnavailable")
+    if ending == "orphan":
+        desk.edit({"spec.sync.onDelete": "Orphan"}).is_gone()
+        embedded.console({"spec.agent.isActive": False})
+    else:
+        desk.stop().sync()
+        proxy.heal()
+        desk.is_gone()
+    team.package().becomes("AwaitingApproval")
+
+
+def test_a_stopped_agent_that_runs_again_is_not_reported_as_stopped(desk, embedded, proxy):
+    desk.stop().becomes("Stopped")
+    proxy.fault = on_writes(answer(500))
+    embedded.console({"spec.agent.isActive": True})
+    assert "may still be running" in condition(desk.becomes("PlatformUnavailable"))["message"]
+
+
+def test_lifting_a_stop_restarts_an_agent_that_did_not_converge(desk, embedded, proxy):
+    proxy.fault = on_writes(answer(200, {}), times=1)
+    desk.edit({DAILY: 5}).becomes("NotConverging")
+    desk.stop().becomes("Stopped")
+    desk.start().becomes("Synced")
+    assert embedded.agent()["isActive"]
+
+
+def test_a_stop_does_not_wait_for_a_check_that_hangs(desk, embedded, proxy):
+    hanging = []
+
+    async def note_and_hang(exchange):
+        hanging.append(exchange)
+        await hang(exchange)
+
+    proxy.fault = when(lambda exchange: "export" in exchange.path, note_and_hang, times=1)
+    until(lambda: hanging, "a check")
+    # Sooner than the check would time out.
+    desk.stop().until(lambda status: reason(status) == "Stopped", seconds=TIMEOUT.total * 0.8)
+    assert not embedded.agent()["isActive"]
+
+
+def test_a_retry_does_not_send_a_spec_that_was_withdrawn_meanwhile(desk, embedded, proxy):
+    proxy.fault = on_writes(answer(500))
+    desk.edit({DAILY: 900}).becomes("PlatformUnavailable")
+
+    async def revert_first(exchange):
+        await asyncio.to_thread(desk.edit, {DAILY: 10})
+        # Watches are in order: once this is answered, the operator has seen the revert.
+        await asyncio.to_thread(bystander.sync)
+        proxy.heal()
+        return await forward(exchange)
+
+    bystander = Handle(
+        desk.cluster, edited(desk.manifest, INVALID, {"metadata.name": "bystander"})
+    ).create()
+    proxy.fault = lambda exchange: (revert_first if "export" in exchange.path else answer(500))(
+        exchange
+    )
+    desk.becomes("Synced")
+    assert embedded.agent()["limits"]["maxDailyUsageCost"] == 10
+    assert desk.status["history"][0]["summary"] == "found on the platform as declared"

@@ -47,6 +47,7 @@ async def record_intent(turn: Turn[Doc], proposal: Proposal[Doc]) -> Intent:
 
 
 async def act(turn: Turn[Doc], seat: Seat[Doc], proposal: Proposal[Doc], intent: Intent) -> Outcome:
+    turn.begin_acting()
     result = await seat.client.apply(proposal.comparison.desired)
     if isinstance(result, Refused):
         return refused(result.reason, turn.resource.placed(result.problems))

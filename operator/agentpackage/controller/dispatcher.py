@@ -11,12 +11,13 @@ from typing import Any
 
 from agentpackage.controller import metrics, schedule
 from agentpackage.controller.entry import Entry
+from agentpackage.controller.hold import Hold
 from agentpackage.controller.kube import KubeError
 from agentpackage.controller.lease import NotLeaderError
 from agentpackage.controller.probing import Probes
 from agentpackage.controller.queue import LONGEST_TURN, Lane, Queue
 from agentpackage.controller.reconcile import reconcile
-from agentpackage.controller.turn import Context, Turn
+from agentpackage.controller.turn import Context, OvertakenError, Turn
 from agentpackage.resources.platform import DEFAULT_INTERVAL, PlatformSpec, Target
 
 log = logging.getLogger(__name__)
@@ -36,8 +37,7 @@ class Dispatcher:
         self.checked_at: dict[str, float] = {}
         self._timers: dict[str, asyncio.TimerHandle] = {}
         self._failures: Counter[str] = Counter()
-        # By the uid and the claim of each turn under way: the turns that wait for it to end.
-        self._held: dict[Hashable, list[tuple[str, Lane]]] = {}
+        self._holds: dict[Hashable, Hold] = {}  # by the uid and the claim of each turn under way
 
     async def run(self) -> None:
         self._fleet.listener = self
@@ -108,24 +108,27 @@ class Dispatcher:
     async def _work(self, uid: str, lane: Lane) -> None:
         if (entry := self._fleet.agents.get(uid)) is None:
             return
-        if holder := next((key for key in (uid, entry.claim) if key in self._held), None):
-            self._held[holder].append((uid, lane))
+        if hold := self._holds.get(uid) or self._holds.get(entry.claim):
+            hold.wait(uid, lane)
             return
-        self._held[uid] = self._held[entry.claim] = []
+        hold = self._holds[uid] = self._holds[entry.claim] = Hold(Turn(self._context, entry), lane)
         try:
-            await self._take_turn(entry, lane)
+            await self._take_turn(entry, hold.turn, lane)
         finally:
-            del self._held[entry.claim]
-            for waiting in self._held.pop(uid):
+            del self._holds[uid], self._holds[entry.claim]
+            for waiting in hold.waiting:
                 self._add(*waiting)
 
-    async def _take_turn(self, entry: Entry, lane: Lane) -> None:
+    async def _take_turn(self, entry: Entry, turn: Turn[Any], lane: Lane) -> None:
         started, result, must_retry = time.monotonic(), "Error", True
         try:
             async with asyncio.timeout(LONGEST_TURN):
-                outcome = await reconcile(Turn[Any](self._context, entry))
-        except NotLeaderError:
+                outcome = await reconcile(turn)
+        except OvertakenError:
+            self._add(entry.uid, lane)
             return
+        except NotLeaderError:  # A renewal that is under way may yet save the term.
+            pass
         except KubeError as error:
             if error.status in STALE and await self._refresh(entry):
                 self._add(entry.uid, lane)

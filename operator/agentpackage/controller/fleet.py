@@ -85,10 +85,13 @@ class Fleet:
             self.listener.agent_changed(old, new)
 
     def _set_platform(self, name: str, platform: Platform | None) -> None:
-        old_spec, old = self.spec(name), self.platforms.pop(name, None)
+        if platform == self.platforms.get(name):  # Only its status has changed.
+            return
+        old_spec = self.spec(name)
+        self.platforms.pop(name, None)
         if platform:
             self.platforms[name] = platform
-        if self.listener and platform != old:
+        if self.listener:
             self.listener.platform_changed(name, old_spec)
 
     def _set_labels(self, namespace: str, labels: dict[str, str]) -> None:

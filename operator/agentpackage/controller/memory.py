@@ -27,7 +27,7 @@ class Memory:
     def of(cls, resource: AgentResource[Any], target: str) -> "Memory":
         status = resource.status
         intent = status.intent if status.intent and status.intent.target == target else None
-        if intent and resource.asks_for_sync:
+        if intent and (resource.asks_for_sync or resource.is_stopped):
             intent = intent.model_copy(update={"result": None})
         first_apply = resource.annotation(names.FIRST_APPLY)
         history = tuple(status.history or ())

@@ -49,6 +49,9 @@ class Outcome:
     warnings: Sequence[Problem] = ()
     # Whether the platform could not be asked, so that it is worth asking again soon.
     failed: bool = False
+    # An approval that was used, or is for no plan that waits. Left on the resource, it would come
+    # to life if the same edit were made on the platform again.
+    spent_approval: str | None = None
 
 
 def refused(reason: Reason, problems: Sequence[Problem]) -> Outcome:

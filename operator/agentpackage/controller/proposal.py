@@ -44,7 +44,7 @@ async def observe(turn: Turn[Doc], seat: Seat[Doc]) -> Observation[Doc]:
     if isinstance(observed, Live) and observed.running:
         if turn.memory.stopped_by_us and not turn.resource.is_stopped:
             turn.memory = turn.memory.with_applied(stopped_by_us=False)
-        if not turn.resource.is_deleted:
+        if not (turn.resource.is_deleted or turn.resource.is_stopped):
             await turn.context.tombstones.forget(turn.tombstone)
     elif isinstance(observed, Live) and intent and intent.stops:
         took_effect = turn.resource.kind.format.fingerprint(observed.doc) == intent.fingerprint

@@ -12,6 +12,7 @@ from agentpackage.controller.turn import Turn
 from agentpackage.core.interfaces import Absent, Doc, PlatformError, Unknown
 from agentpackage.core.problem import invalid
 from agentpackage.core.reason import PROGRESSING, Reason
+from agentpackage.resources import names
 
 # A failed check leaves these alone: an outage must not turn a whole fleet red.
 SETTLED = (Reason.SYNCED, Reason.MISSING, Reason.CEILING_EXCEEDED)
@@ -33,11 +34,12 @@ async def reconcile(turn: Turn[Doc]) -> Outcome | None:
         outcome = _failed(turn, error)
     if outcome:
         await turn.report(outcome)
+        await turn.remove_approval(outcome.spent_approval)
     return outcome
 
 
 async def _converge(turn: Turn[Doc]) -> Outcome:
-    resource = turn.resource
+    resource, count = turn.resource, turn.memory.count
     if isinstance(declared := resource.parse(), list):
         return refused(Reason.INVALID, declared)
     if isinstance(seat := take_seat(turn), Outcome):
@@ -58,7 +60,9 @@ async def _converge(turn: Turn[Doc]) -> Outcome:
     if turn.memory.applied:
         # A tombstone has done its job. Left there, it would excuse a later stop by someone else.
         await turn.context.tombstones.forget(turn.tombstone)
-    return _with_findings(outcome, proposal)
+    is_pending = proposal.situation.is_approved and turn.memory.count == count
+    spent = None if is_pending else resource.annotation(names.APPROVE)
+    return replace(_with_findings(outcome, proposal), spent_approval=spent)
 
 
 async def _objection(

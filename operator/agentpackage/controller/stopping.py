@@ -43,7 +43,7 @@ async def stop(turn: Turn[Doc]) -> Outcome:
         message = "An agent of this name is running, but this resource has never managed it."
         return Outcome(Reason.NAME_CONFLICT, f"{message} Switch it off on the platform.")
     applied = _applied_spec(turn, seat)
-    if not turn.memory.stopped_by_us:
+    if not turn.memory.stopped_by_us or turn.resource.status.reason == Reason.STOPPED:
         await turn.hold()
         # Noted first: after a crash, a stop with no note would pass for someone else's.
         digest = {"digest": turn.resource.digest} if applied else {}
@@ -66,6 +66,9 @@ async def finalize(turn: Turn[Doc]) -> Outcome | None:
         way_out = "To delete the resource and leave the agent, set spec.sync.onDelete to Orphan"
         also = " and remove the stop annotation" if turn.resource.is_stopped else ""
         return replace(ending, message=f"{ending.message} {way_out}{also}.")
+    if turn.memory.applied and (turn.resource.is_stopped or ending.reason == "Orphaned"):
+        # An earlier try may have left one, for a deactivation that never was this deletion's.
+        await turn.context.tombstones.forget(turn.tombstone)
     await turn.release()
     turn.context.events.post(turn.resource, ending)
     return None
@@ -111,6 +114,7 @@ async def _why_to_leave(turn: Turn[Doc]) -> str | None:
 
 
 async def _switch_off(turn: Turn[Doc], seat: Seat[Doc], applied: Doc | None) -> Outcome | None:
+    turn.begin_acting()
     result = await seat.client.deactivate(turn.claim.name, applied)
     if isinstance(result, Refused):
         outcome = refused(result.reason, turn.resource.placed(result.problems))

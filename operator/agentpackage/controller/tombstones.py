@@ -5,11 +5,14 @@ waits for approval.
 """
 
 import asyncio
+import logging
 import time
 from http import HTTPStatus
 
 from agentpackage.controller.kube import CONFIG_MAP, MERGE_PATCH, Kube, KubeError
 from agentpackage.core.data import at
+
+log = logging.getLogger(__name__)
 
 NAME = "agentpackage-deactivated"
 MOST = 1000
@@ -30,11 +33,14 @@ class Tombstones:
             return key in await self._load()
 
     async def add(self, key: str) -> None:
-        async with self._lock:
-            times = await self._load()
-            if key not in times:
-                oldest = sorted(times, key=times.__getitem__, reverse=True)[MOST - 1 :]
-                await self._patch({**dict.fromkeys(oldest), key: f"{time.time():.3f}"})
+        """A failure is only logged: it must not keep an agent running."""
+        try:
+            async with self._lock:
+                if key not in (times := await self._load()):
+                    oldest = sorted(times, key=times.__getitem__, reverse=True)[MOST - 1 :]
+                    await self._patch({**dict.fromkeys(oldest), key: f"{time.time():.3f}"})
+        except KubeError as error:
+            log.warning("Cannot write the ConfigMap %s: %s", NAME, error)
 
     async def forget(self, key: str) -> None:
         if await self.has(key):

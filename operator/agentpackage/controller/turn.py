@@ -31,9 +31,14 @@ class Context:
     check_lease: Callable[[], None]
 
 
+class OvertakenError(Exception):
+    """The resource or its platform changed during the turn, so its plan is out of date."""
+
+
 class Turn(Generic[Doc]):
     def __init__(self, context: Context, entry: Entry) -> None:
-        self.context, self.claim = context, entry.claim
+        self.context, self.claim, self._request = context, entry.claim, entry.request
+        self.is_acting = False
         self.resource: AgentResource[Doc] = entry.resource()
         self.platform = context.fleet.spec(self.claim.platform)
         self.target = self._target()
@@ -42,6 +47,15 @@ class Turn(Generic[Doc]):
     @property
     def tombstone(self) -> str:
         return digest(self.claim, self.memory.target)
+
+    def begin_acting(self) -> None:
+        """The last look before a platform write. A slow platform may have kept us for minutes."""
+        fleet = self.context.fleet
+        entry = fleet.agents.get(self.resource.uid)
+        is_current = entry and entry.request == self._request
+        if not is_current or fleet.spec(self.claim.platform) is not self.platform:
+            raise OvertakenError
+        self.is_acting = True
 
     async def announce(self, outcome: Outcome) -> None:
         """Report before a platform write. It fails if the resource is no longer as it was read."""
@@ -70,6 +84,10 @@ class Turn(Generic[Doc]):
         if not (resource.has_finalizer and is_marked):
             mark = {"annotations": {names.FIRST_APPLY: first_apply}} if first_apply else {}
             await self._write_metadata({**mark, "finalizers": [*self._others(), names.FINALIZER]})
+
+    async def remove_approval(self, plan_id: str | None) -> None:
+        if plan_id is not None and plan_id == self.resource.annotation(names.APPROVE):
+            await self._write_metadata({"annotations": {names.APPROVE: None}})
 
     async def release(self) -> None:
         others = self._others()
