@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -110,7 +111,9 @@ def up(stack: Stack, operator: Pod, platform: Pod) -> None:
         say(f"The tenant file, which you may edit: {tenant.relative_to(Path.cwd())}")
         say(f"The operator's log: {operator.log.relative_to(Path.cwd())}")
         say("Ctrl-C stops it, and removes all that it stored.")
-        signal.pause()
+        while True:
+            time.sleep(1)
+            platform.mount()
     finally:
         env.unlink(missing_ok=True)
 

@@ -35,6 +35,7 @@ class Pod(Process):
         self.name, self.port = f"{deployment}-{next(_serial)}", port or free_port()
         self.url, self.folder = f"http://127.0.0.1:{self.port}", cluster.folder / self.name
         self.folder.mkdir()
+        self._mounted: dict[Path, str] = {}
         path = f"/apis/apps/v1/namespaces/{namespace}/deployments/{deployment}"
         self._spec = cluster.call("GET", path).checked()["spec"]["template"]["spec"]
         [self._container] = self._spec["containers"]
@@ -76,8 +77,10 @@ class Pod(Process):
             folder = self._volume_folder(volume["name"])
             folder.mkdir(exist_ok=True)
             for name, text in self._files(volume).items():
-                (folder / "next").write_text(self._rewritten(text))
-                (folder / "next").replace(folder / name)
+                if self._mounted.get(folder / name) != text:
+                    self._mounted[folder / name] = text
+                    (folder / "next").write_text(self._rewritten(text))
+                    (folder / "next").replace(folder / name)
 
     def _files(self, volume: Json) -> dict[str, str]:
         base = f"/api/v1/namespaces/{self._namespace}"

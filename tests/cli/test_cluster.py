@@ -53,6 +53,7 @@ def test_approve_lets_through_only_the_plan_that_was_named(run, team):
     assert run("approve", "invoice-desk", "--id", "0" * 16).returncode == 1
     done = run("approve", "invoice-desk", "--id", plan)
     assert (done.returncode, desk.status["appliedVersion"]) == (0, "1.0.0")
+    assert "  | Never promise a payment date." in done.stdout
 
 
 @pytest.mark.parametrize(("reply", "state"), [(b"n\n", "AwaitingApproval"), (b"y\n", "Synced")])
@@ -124,3 +125,12 @@ def test_a_missing_kubeconfig_name_or_choice_is_named(agentpkg, run):
         (run("stop"), "name a resource"),
     ):
         assert (done.returncode, words in done.stderr) == (2, True), done.stderr
+
+
+def test_status_does_not_look_fine_while_checks_fail(run, team, proxy):
+    desk = team.package()
+    desk.becomes("Synced")
+    proxy.fault = answer(401)
+    desk.drifts("Unknown")
+    done = run("status")
+    assert (done.returncode, "does not accept the key" in done.stderr) == (1, True)

@@ -144,7 +144,7 @@ def test_exporting_what_is_not_there_is_a_finding(online):
     done = online("export", "invoice-desk", "nope")
     assert (done.returncode, done.stderr, done.stdout.count("kind: AgentPackage")) == (
         1,
-        "nope: the platform has no such agent\n",
+        "nope: not found; `agentpkg export --all` shows what there is\n",
         1,
     )
 
@@ -166,7 +166,7 @@ def test_the_catalog_marks_what_the_key_may_not_grant(online, tmp_path):
         ({"AGENTPKG_KEY": "wrong"}, "does not accept the key (HTTP 401); check $AGENTPKG_KEY"),
         ({"AGENTPKG_KEY": ""}, "give the platform's key"),
         ({"AGENTPKG_URL": ""}, "give the platform's URL"),
-        ({"AGENTPKG_URL": "127.0.0.1"}, "starts with https://"),
+        ({"AGENTPKG_URL": "127.0.0.1"}, "start with https://"),
     ],
 )
 def test_a_wrong_setting_is_named(online, env, words):
@@ -179,3 +179,13 @@ def test_a_url_that_does_not_answer_is_named(online):
         "connection refused"
         in online("catalog", AGENTPKG_URL=f"http://127.0.0.1:{free_port()}").stderr
     )
+
+
+def test_a_tool_that_the_catalog_lacks_is_a_warning(online):
+    done = online("plan", "-", given=[package_resource({"spec.tools.grant": ["reply_emial"]})])
+    assert "warning  spec.tools.grant[0]: reply_emial is not in the catalog; did you" in done.stdout
+
+
+def test_an_export_says_when_it_leaves_a_kind_out(online, proxy):
+    assert "only for definitions" in online("export", "--all", AGENTPKG_URL=proxy.url).stderr
+    assert "only for packages" in online("export", "--all", AGENTPKG_PROJECT="").stderr

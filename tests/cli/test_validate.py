@@ -26,7 +26,7 @@ def test_a_problem_has_a_file_line_and_column(agentpkg, broken):
     assert (done.returncode, done.stdout.splitlines()) == (
         1,
         [
-            "a,b.yaml:7:5: error: spec.package.version: must be a string, not 1; "
+            "a,b.yaml:7:5: error: spec.package.version: must be a string, but is read as a number; "
             "put quotes around it [invalid_field]",
             "a,b.yaml:15:16: error: spec.agent.outbound.emial: is not a known field; "
             "did you mean email? [unknown_field]",

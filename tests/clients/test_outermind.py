@@ -121,5 +121,5 @@ def test_an_export_may_be_wrapped_and_hold_nulls_and_new_fields(http, proxy, emb
 
 def test_a_wrong_export_path_does_not_mean_absent(http, embedded):
     client = Blocking(OutermindClient(http(f"{embedded.url}/api"), "wrong/{name}"))
-    with pytest.raises(PlatformError, match="check exportPath"):
+    with pytest.raises(PlatformError, match="the export path"):
         client.observe("invoice-desk")

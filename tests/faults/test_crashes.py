@@ -93,7 +93,7 @@ def test_a_restart_writes_nothing(team, proxy, operator):
     operator.start_and_wait()
     until(lambda: sum("waits/export" in seen.path for seen in proxy.seen) >= 3, "three checks")
     assert ([agent.get() for agent in agents], proxy.writes) == (before, [])
-    assert len(operator.log.read_bytes()[logged:].splitlines()) == 1  # that it leads
+    assert len(operator.log.read_bytes()[logged:].splitlines()) == 2  # listed, and leading
 
 
 def test_a_platform_that_hangs_does_not_delay_another(team, new_team, embedded):

@@ -35,7 +35,7 @@ def test_every_problem_is_reported_at_once():
         "spec.tools.grant": ["a", "a"],
     }
     assert told(PACKAGES.parse(package(edits))) == [
-        "metadata.version: must be a string, not 1; put quotes around it",
+        "metadata.version: must be a string, but is read as a number; put quotes around it",
         'spec.agent.limits.maxDailyUsageCost: must be a number, not "10"',
         "spec.agent.outbound.emial: is not a known field; did you mean email?",
         "spec.tools.grant[1]: a is listed twice",

@@ -46,7 +46,7 @@ def test_links_and_make_targets_exist(page):
 
 
 def test_each_command_line_parses():
-    lines = re.findall(r"\bagentpkg ([a-z]+[^|>&\n#]*)", "".join(blocks("sh")))
+    lines = re.findall(r"\bagentpkg ([a-z]+[^|>&;\n#]*)", "".join(blocks("sh")))
     assert len(lines) > 10
     for name, *arguments in map(shlex.split, lines):
         COMMANDS[name].make_context(name, arguments)

@@ -86,7 +86,7 @@ def _one(agent: Agent, old: Agent | None) -> Review:
     once_declared = kind.sticky(comparison.live) if comparison.live else {}
     sync = list(SYNC.changes("spec.sync", old.sync.wire(), agent.sync.wire())) if old else []
     plan = comparison.plan(with_records=True)
-    return review(agent, comparison, plan, once_declared, comparison.conflict(), sync)
+    return review(agent, comparison, plan, once_declared, comparison.conflict(), sync_changes=sync)
 
 
 def _deleted(old: Agent) -> Review:

@@ -9,7 +9,9 @@ from agentpackage.cli.orders import Order, carry_out
 from agentpackage.cli.status import reason_of, show_plan
 from agentpackage.cli.terminal import FINDINGS, CommandError, note, say
 from agentpackage.controller.kube import Kube
+from agentpackage.core.data import at
 from agentpackage.core.reason import Reason
+from agentpackage.core.text import VALUE_LIMIT
 from agentpackage.resources import names
 from agentpackage.resources.status import WaitingPlan
 
@@ -37,13 +39,20 @@ def _waiting(resources: list[Resource], plan_id: str | None) -> list[tuple[Resou
     if not plans:
         note("No plan waits.")
     elif not chosen:
-        note(f"The plan {plan_id} no longer waits. See the one that does with `agentpkg status`.")
+        note(f"The plan that waits is not {plan_id}. See it with `agentpkg status`.")
     return chosen
 
 
 def _is_wanted(resource: Resource, plan: WaitingPlan, *, ask: bool) -> bool:
     say(str(resource), bold=True)
     show_plan(plan)
+    for change in plan.changes:
+        # Status has long text only in short, and nobody should approve what they cannot read.
+        text = at(resource.raw, change.path)
+        if isinstance(text, str) and len(text) > VALUE_LIMIT:
+            say(f"The new {change.path} (`agentpkg plan` shows it as a diff):", bold=True)
+            for line in text.splitlines():
+                say(f"  | {line}")
     if ask and not sys.stdin.isatty():
         raise CommandError(f"there is no terminal to ask on; give --id {plan.id}, or --yes")
     return not ask or typer.confirm("Apply this plan?")

@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from http import HTTPStatus
 from typing import Any, TypeVar
 
 from agentpackage.cli.terminal import CommandError
 from agentpackage.controller.kube import Kube, KubeError, connect
+from agentpackage.core.validation import did_you_mean
 from agentpackage.resources.agent import AgentResource
 from agentpackage.resources.kinds import BY_WORD, KINDS, AgentKind
 
@@ -66,7 +67,9 @@ class Selection:
             for given in self.names:
                 kinds, name = _split(given)
                 if not any(r.name == name and r.kind in kinds for r in resources):
-                    raise CommandError(f"there is no {given} in {self.where(kube)}")
+                    others = await replace(self, names=[]).read(kube)
+                    hint = did_you_mean(str(name), (other.name for other in others))
+                    raise CommandError(f"there is no {given} in {self.where(kube)}{hint}")
             return await work(kube, resources)
 
 

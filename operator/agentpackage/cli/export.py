@@ -21,11 +21,10 @@ def run(remote: Remote, only: str | None, names: Sequence[str], *, everything: b
     if bool(names) == everything:
         raise CommandError("name the agents to export, or give --all")
     found = remote.run(partial(_observe, remote, only, names))
-    resources, faults = [], dict.fromkeys(names, "the platform has no such agent")
-    if not remote.project and not only:
-        faults = dict.fromkeys(
-            names, "the platform has no such package (a definition needs --project)"
-        )
+    resources, faults = (
+        [],
+        dict.fromkeys(names, "not found; `agentpkg export --all` shows what there is"),
+    )
     for kind, name, observed in found:
         if isinstance(observed, Live):
             faults.pop(name, None)

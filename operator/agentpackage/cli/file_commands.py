@@ -50,11 +50,14 @@ def convert(
         Literal["yaml", "json"] | None,
         Option("--output", "-o", help="Default: YAML for resources, JSON for documents."),
     ] = None,
+    project: Annotated[
+        str | None, Option(metavar="UUID", help="The projectId for definitions that have none.")
+    ] = None,
 ) -> None:
     """Turn a vendor's documents into resources, or back."""
     from agentpackage.cli import convert
 
-    raise Exit(convert.run(paths, to, output))
+    raise Exit(convert.run(paths, to, output, project))
 
 
 @app.command()
@@ -87,7 +90,7 @@ def plan(
 @app.command()
 def export(
     names: Annotated[
-        list[str] | None, Argument(metavar="[NAME]...", help="Package names or agent ids.")
+        list[str] | None, Argument(metavar="NAME", help="Package names or agent ids.")
     ] = None,
     everything: Annotated[
         bool, Option("--all", help="Every agent that the platform lists.")
@@ -127,9 +130,7 @@ def catalog(
 
 @app.command()
 def schema(
-    kind: Annotated[
-        Literal["package", "definition", "platform", "tenant"], Argument(help="What it describes.")
-    ] = "package",
+    kind: Annotated[str, Argument(help="package, definition, platform or tenant.")] = "package",
     document: Annotated[
         bool, Option("--document", help="The vendor's document, and not the resource.")
     ] = False,

@@ -16,9 +16,7 @@ class KindName(StrEnum):
 
 Paths = Annotated[
     list[Path],
-    Argument(
-        metavar="PATH...", help="JSON or YAML files, folders of them, or - for standard input."
-    ),
+    Argument(metavar="PATH", help="JSON or YAML files, folders of them, or - for standard input."),
 ]
 OnlyKind = Annotated[KindName | None, Option("--kind", help="Only agents of this kind.")]
 
@@ -46,7 +44,7 @@ ExportPath = Annotated[
 ]
 
 Names = Annotated[
-    list[str] | None, Argument(metavar="[NAME]...", help="Resources, as NAME or KIND/NAME.")
+    list[str] | None, Argument(metavar="NAME", help="Resources, as NAME or KIND/NAME.")
 ]
 Namespace = Annotated[
     str | None, Option("--namespace", "-n", metavar="NAME", help="Default: the context's.")

@@ -4,11 +4,11 @@ import asyncio
 import time
 import uuid
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from agentpackage.cli.cluster import Resource, Selection
-from agentpackage.cli.status import reason_of
+from agentpackage.cli.status import failed_check, reason_of
 from agentpackage.cli.terminal import (
     COULD_NOT_RUN,
     FINDINGS,
@@ -36,6 +36,7 @@ class Order:
     patch: Json
     is_answered: Test
     succeeded: Test
+    even_so: str = ""  # what has happened if the answer is no
 
 
 def stop(why: str) -> Order:
@@ -43,7 +44,8 @@ def stop(why: str) -> Order:
 
 
 def start() -> Order:
-    return _with_sync("started", {names.STOP: None}, _is_synced)
+    order = _with_sync("started", {names.STOP: None}, _is_synced)
+    return replace(order, even_so="The stop is lifted. ")
 
 
 def sync() -> Order:
@@ -134,7 +136,11 @@ def _fault(answer: Resource | None, order: Order, seconds: float) -> str | None:
     condition = answer.status.condition(
         "Drifted" if answer.status.reason == Reason.SYNCED else "Ready"
     )
-    return f"{condition.reason}. {condition.message}" if condition else "it has no status"
+    return (
+        f"{condition.reason}. {order.even_so}{condition.message}"
+        if condition
+        else "it has no status"
+    )
 
 
 def _remark(answer: Resource | None) -> str:
@@ -156,6 +162,5 @@ def _is_observed(resource: Resource) -> bool:
 
 
 def _is_synced(resource: Resource) -> bool:
-    drifted = resource.status.condition("Drifted")
-    was_checked = not resource.sync.suspend and not (drifted and drifted.reason == "CheckFailed")
+    was_checked = not resource.sync.suspend and not failed_check(resource)
     return resource.status.reason == Reason.SYNCED and was_checked

@@ -48,13 +48,12 @@ async def _one(remote: Remote, agent: Manifest[Any], http: "Http") -> Review:
     client = remote.client(http, agent.kind, target)
     declared = agent.kind.bind(agent.parsed, target)
     comparison = compare(kind, declared, await client.observe(agent.name), agent.ignore)
-    plan = comparison.plan()
-    if plan.changes:  # As in the operator, records go along with a change and are not one.
-        plan = comparison.plan(with_records=True)
-    refusal = (
-        (comparison.conflict() or await client.preflight(comparison.desired))
-        if plan.changes
-        else None
-    )
     # With no history to go by, any sticky value of the live agent may once have been declared.
-    return review(agent, comparison, plan, kind.sticky(comparison.desired), refusal)
+    once_declared = kind.sticky(comparison.desired)
+    if not (plan := comparison.plan()).changes:
+        return review(agent, comparison, plan, once_declared, None)
+    # As in the operator, records go along with a change, and are not one by themselves.
+    plan = comparison.plan(with_records=True)
+    refusal = comparison.conflict() or await client.preflight(comparison.desired)
+    doubts = await client.doubts(comparison.desired)
+    return review(agent, comparison, plan, once_declared, refusal, doubts=doubts)

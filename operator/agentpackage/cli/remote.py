@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from agentpackage.cli.terminal import CommandError
+from agentpackage.cli.terminal import CommandError, note
 from agentpackage.core.data import Json, at
 from agentpackage.core.interfaces import Client, Doc, PlatformError, UnauthorizedError
 from agentpackage.resources.files import explain
@@ -38,9 +38,12 @@ class Remote:
         if only:
             return [BY_WORD[only]]
         if not self.project:
+            note("Looking only for packages: definitions need --project.")
             return [PACKAGE_KIND]
-        is_both = str(self.url).rstrip("/").endswith("/api")
-        return [PACKAGE_KIND, DEFINITION_KIND] if is_both else [DEFINITION_KIND]
+        if not str(self.url).rstrip("/").endswith("/api"):
+            note("Looking only for definitions: the URL for packages ends in /api.")
+            return [DEFINITION_KIND]
+        return [PACKAGE_KIND, DEFINITION_KIND]
 
     def target(self, kind: AgentKind[Doc], document: Json = None) -> Target:
         url = str(self.url).rstrip("/")

@@ -8,6 +8,7 @@ from agentpackage.cli.findings import Finding, located
 from agentpackage.core.interfaces import Refused
 from agentpackage.core.plan import Change, Plan, widest_first
 from agentpackage.core.planning import Comparison
+from agentpackage.core.problem import Problem
 from agentpackage.resources.manifests import Manifest
 
 
@@ -46,11 +47,13 @@ def review(
     plan: Plan,
     once_declared: Collection[str],
     refusal: Refused | None,
+    *,
     sync_changes: Sequence[Change] = (),
+    doubts: Sequence[Problem] = (),
 ) -> Review:
     changes = [*(replace(c, path=agent.path(c.path)) for c in plan.changes), *sync_changes]
     errors = agent.placed(refusal.problems) if refusal else []
-    warnings = agent.placed(comparison.warnings(once_declared, agent.ignore))
+    warnings = agent.placed([*comparison.warnings(once_declared, agent.ignore), *doubts])
     findings = [
         *located(agent.source, agent.name, errors),
         *located(agent.source, agent.name, warnings, "warning"),

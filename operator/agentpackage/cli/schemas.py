@@ -1,5 +1,6 @@
 """JSON Schemas for editors. They cannot hold the rules across fields; `validate` does."""
 
+from agentpackage.cli.terminal import CommandError
 from agentpackage.core.data import Json
 from agentpackage.core.model import Model
 from agentpackage.core.schema import draft_07, schema_of
@@ -10,6 +11,9 @@ from agentpackage.resources.platform import PlatformSpec
 
 
 def json_schema(word: str, *, document: bool = False) -> Json:
+    word = word.lower().removeprefix("agent")
+    if word not in (*BY_WORD, "platform", "tenant"):
+        raise CommandError("the kind must be package, definition, platform or tenant")
     if word == "tenant":
         return draft_07(schema_of(Tenant))
     if word == "platform":

@@ -1,5 +1,6 @@
 """`agentpkg status`."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
@@ -36,8 +37,12 @@ async def _show(selection: Selection, output: str, kube: Kube, resources: list[R
             _details(resource)
     else:
         _fleet(resources)
-    is_fine = all(reason_of(r) == Reason.SYNCED and not r.status.drift for r in resources)
-    return FINE if is_fine else FINDINGS
+    return FINE if all(map(_is_fine, resources)) else FINDINGS
+
+
+def failed_check(resource: Resource) -> str | None:
+    drifted = resource.status.condition("Drifted")
+    return drifted.message if drifted and drifted.reason == "CheckFailed" else None
 
 
 def reason_of(resource: Resource) -> str:
@@ -59,6 +64,13 @@ def _fleet(resources: Sequence[Resource]) -> None:
     say(heading, bold=True)
     for resource, row in zip(resources, rows, strict=True):
         say(row, _colour(resource))
+    for message, number in Counter(filter(None, map(failed_check, resources))).items():
+        note(f"{count(number, 'agent')}: {message}", "yellow")
+
+
+def _is_fine(resource: Resource) -> bool:
+    is_synced = reason_of(resource) == Reason.SYNCED
+    return is_synced and not resource.status.drift and not failed_check(resource)
 
 
 def _row(resource: Resource) -> Sequence[str]:
@@ -85,9 +97,9 @@ def _drift(status: Status) -> str:
 
 
 def _colour(resource: Resource) -> str | None:
-    if (reason := reason_of(resource)) in STALLED:
+    if reason_of(resource) in STALLED:
         return "red"
-    return "yellow" if reason != Reason.SYNCED or resource.status.drift else None
+    return None if _is_fine(resource) else "yellow"
 
 
 def _details(resource: Resource) -> None:

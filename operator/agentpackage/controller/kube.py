@@ -131,7 +131,7 @@ async def connect(context: str | None = None) -> AsyncIterator[Kube]:
             namespace = at(chosen, "context.namespace") or namespace
         kube = Kube(config, namespace)
     except Exception as error:  # The loader passes on whatever its YAML, files and plugins raise.
-        advice = "set KUBECONFIG, or make ~/.kube/config"
+        advice = "check --context" if context else "set KUBECONFIG, or make ~/.kube/config"
         raise KubeError(f"cannot use the kubeconfig ({error}); {advice}") from None
     async with kube.session:
         yield kube

@@ -65,6 +65,7 @@ class Operator:
     async def _lead(self) -> None:
         # Ownership can only be decided with every claimant in view.
         await self._watches.complete()
+        log.info("Everything is listed. Waiting for the Lease.")
         while True:
             await self._lease.acquire()
             log.info("Leading, as %s", self._options.identity)

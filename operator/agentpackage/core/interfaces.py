@@ -118,6 +118,10 @@ class Client(Protocol[Doc]):
     async def preflight(self, doc: Doc) -> Refused | None:
         """What reads alone can tell would be refused."""
 
+    async def doubts(self, doc: Doc) -> list[Problem]:
+        """What looks as if it would be refused. It is for a reviewer, and holds nothing back."""
+        return []
+
     async def apply(self, doc: Doc) -> Done | Held | Refused:
         """Make this serve. It is safe to repeat."""
 

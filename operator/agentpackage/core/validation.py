@@ -95,7 +95,9 @@ def _problem(model: type[Model], error: ErrorDetails) -> Problem:
     length = len(value) if isinstance(value, str | list | dict) else 0
     message = MESSAGES[kind].format(got=_describe(value), length=length, **error.get("ctx", {}))
     if kind == "string_type" and isinstance(value, int | float):
-        message += "; put quotes around it"
+        # Not the value: 1.0 and `no` have become 1 and false, which the author never wrote.
+        read_as = "true or false" if isinstance(value, bool) else "a number"
+        message = f"must be a string, but is read as {read_as}; put quotes around it"
     return invalid(path, message)
 
 

@@ -21,7 +21,7 @@ from agentpackage.kindgi.references import unresolved
 
 def publish(call: Call) -> Reply:
     if not call.tenant.registry.has_project(call.body.get("projectId")):
-        raise RefusalError(400, "bad-input", "projectId must be one of the tenant's projects")
+        raise RefusalError(400, "bad-input", "projectId is required, and must be the tenant's")
     definition = DEFINITIONS.parse(call.body)
     if isinstance(definition, list):
         raise with_issues(400, "validation-failed", definition)

@@ -48,9 +48,10 @@ class Definitions(Kind[Definition]):
         if desired.version != live.version:
             return None
         message = (
-            f"differs from the published {live.version}, which cannot change; bump the version"
+            f"differs from {live.version} as it was, and a version cannot change; bump the version"
         )
         paths = dict.fromkeys(c.path for c in self.changes(live, desired) if c.drifts)
+        paths.pop("projectId", None)  # It says where a version goes, and is not part of it.
         problems = [preflight("agent-already-registered", path, message) for path in paths]
         return Refused(Reason.VERSION_CONFLICT, problems) if problems else None
 

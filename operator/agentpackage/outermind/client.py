@@ -12,9 +12,10 @@ from agentpackage.core.interfaces import (
     Refused,
     Unknown,
 )
-from agentpackage.core.problem import preflight
+from agentpackage.core.problem import Problem, preflight
 from agentpackage.core.reason import Reason
-from agentpackage.core.validation import check_live
+from agentpackage.core.text import summary
+from agentpackage.core.validation import check_live, did_you_mean
 from agentpackage.outermind import refusals, served
 from agentpackage.outermind.document import KIND, Package
 from agentpackage.outermind.effects import BUILT_IN_TOOL
@@ -67,6 +68,30 @@ class OutermindClient(Client[Package]):
         problems = list(served.violations(validator, doc.wire())) if validator else []
         return Refused(Reason.INVALID, problems) if problems else None
 
+    async def doubts(self, doc: Package) -> list[Problem]:
+        """The catalog's shape is not documented, so a name that it lacks is only suspect."""
+        tools = [BUILT_IN_TOOL, *await self._listed("tools")]
+        bases = await self._listed("knowledge-bases")
+        found = [
+            ("tool_not_available", f"spec.tools.grant[{index}]", tool, tools)
+            for index, tool in enumerate(doc.spec.tools.grant)
+        ] + [
+            (
+                "knowledge_source_not_found",
+                f"spec.knowledgeSources[{index}].name",
+                source.name,
+                bases,
+            )
+            for index, source in enumerate(doc.spec.knowledge_sources)
+        ]
+        return [
+            preflight(
+                code, path, f"{summary(name)} is not in the catalog{did_you_mean(name, known)}"
+            )
+            for code, path, name, known in found
+            if name not in known
+        ]
+
     async def apply(self, doc: Package) -> Done | Refused:
         return await self._apply(doc.wire())
 
@@ -98,7 +123,9 @@ class OutermindClient(Client[Package]):
         answer = await self.http.get(self.export_path.lstrip("/").replace("{name}", segment(name)))
         if answer.status == 404:
             if _is_unrouted(answer):
-                raise PlatformError(f"{self.http.url} has no such route; check exportPath")
+                raise PlatformError(
+                    f"{self.http.url} has no such route; check it, and the export path"
+                )
             return Absent()
         document = next((o for _, o in objects(answer.body) if o.get("kind") == KIND), None)
         if not answer.ok or document is None:
@@ -108,6 +135,11 @@ class OutermindClient(Client[Package]):
         if BUILT_IN_TOOL in (grants := items_at(document, "spec.tools.grant")):
             document = put(document, "spec.tools.grant", [g for g in grants if g != BUILT_IN_TOOL])
         return document
+
+    async def _listed(self, heading: str) -> list[str]:
+        if (path := f"{CATALOG}/{heading}") not in self.http.memory:
+            self.http.memory[path] = _names((await self.http.get(path)).body)
+        return list(self.http.memory[path])
 
     async def _read(self, path: str) -> Json:
         answer = await self.http.get(path)

@@ -14,7 +14,7 @@ def fault(url: str) -> str | None:
     except ValueError as error:
         return f"is not a URL: {error}"
     if parts.scheme not in ("http", "https") or not host or " " in url or not url.isprintable():
-        return "must be a URL that starts with https://"
+        return "must start with https://, or with http:// for loopback"
     if "@" in parts.netloc or "?" in url or "#" in url:
         return "must have no user name, password, query or fragment"
     if parts.scheme == "http" and not (_is_loopback(host) or host.endswith(SERVICE_SUFFIXES)):
