@@ -40,7 +40,7 @@ class Order:
 
 
 def stop(why: str) -> Order:
-    return _with_sync("stopped", {names.STOP: why}, lambda r: r.status.reason == Reason.STOPPED)
+    return _with_sync("stopped", {names.STOP: why}, _is_stopped)
 
 
 def start() -> Order:
@@ -133,9 +133,7 @@ def _fault(answer: Resource | None, order: Order, seconds: float) -> str | None:
         return None
     if answer.sync.suspend and not answer.is_stopped:
         return "it is suspended; resume it first."
-    condition = answer.status.condition(
-        "Drifted" if answer.status.reason == Reason.SYNCED else "Ready"
-    )
+    condition = answer.status.condition("Drifted" if failed_check(answer) else "Ready")
     return (
         f"{condition.reason}. {order.even_so}{condition.message}"
         if condition
@@ -159,6 +157,10 @@ def _with_sync(done: str, annotations: Json, succeeded: Test) -> Order:
 
 def _is_observed(resource: Resource) -> bool:
     return reason_of(resource) not in ("Pending", Reason.APPLYING)
+
+
+def _is_stopped(resource: Resource) -> bool:
+    return resource.status.reason == Reason.STOPPED and not failed_check(resource)
 
 
 def _is_synced(resource: Resource) -> bool:

@@ -95,7 +95,6 @@ class Kube:
                 params=query,
                 data=None if body is None else json.dumps(body),
                 headers={"Content-Type": content_type, "Accept": accept},
-                server_hostname=self._config.tls_server_name,
             ) as response:
                 is_json = response.content_type == JSON
                 answer = json.loads(await response.read()) if is_json else None
@@ -113,6 +112,7 @@ class Kube:
         # Asked for each time, because a pod's token is rotated.
         if token := await self._config.get_api_key_with_prefix("BearerToken"):
             request.headers["Authorization"] = token
+        request.server_hostname = self._config.tls_server_name
         return await send(request)
 
 

@@ -49,8 +49,7 @@ class Outcome:
     warnings: Sequence[Problem] = ()
     # Whether the platform could not be asked, so that it is worth asking again soon.
     failed: bool = False
-    # An approval that was used, or is for no plan that waits. Left on the resource, it would come
-    # to life if the same edit were made on the platform again.
+    # An approval that was used, or is for no plan that waits.
     spent_approval: str | None = None
 
 

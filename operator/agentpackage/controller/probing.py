@@ -53,6 +53,8 @@ class Probes:
                     failures = 0
             except (KubeError, NotLeaderError) as error:
                 log.warning("The probe of the AgentPlatform %s failed: %r", name, error)
+            except Exception:
+                log.exception("The probe of the AgentPlatform %s failed", name)
             await asyncio.sleep(schedule.backoff(failures, interval) if failures else interval)
 
     async def _probe(self, name: str, platform: Platform) -> tuple[Reason, str]:

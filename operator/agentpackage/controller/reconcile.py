@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from agentpackage.controller import applying, stopping
+from agentpackage.controller import applying, deleting, stopping
 from agentpackage.controller.decision import Verdict, decide, why_it_waits
 from agentpackage.controller.outcome import ADVICE, Outcome, Unchecked, refused
 from agentpackage.controller.proposal import Proposal, observe, propose
@@ -13,9 +13,12 @@ from agentpackage.core.interfaces import Absent, Doc, PlatformError, Unknown
 from agentpackage.core.problem import invalid
 from agentpackage.core.reason import PROGRESSING, Reason
 from agentpackage.resources import names
+from agentpackage.resources.agent import AgentResource
 
 # A failed check leaves these alone: an outage must not turn a whole fleet red.
 SETTLED = (Reason.SYNCED, Reason.MISSING, Reason.CEILING_EXCEEDED)
+# A suspension does not keep these, since nothing would ever correct them.
+PASSING = (*PROGRESSING, Reason.AWAITING_APPROVAL, Reason.STOPPED, Reason.INVALID)
 
 
 async def reconcile(turn: Turn[Doc]) -> Outcome | None:
@@ -23,7 +26,7 @@ async def reconcile(turn: Turn[Doc]) -> Outcome | None:
     outcome: Outcome | None
     try:
         if turn.resource.is_deleted:
-            outcome = await stopping.finalize(turn)
+            outcome = await deleting.finalize(turn)
         elif turn.resource.is_stopped:
             outcome = await stopping.stop(turn)
         elif turn.resource.sync.suspend:
@@ -39,7 +42,7 @@ async def reconcile(turn: Turn[Doc]) -> Outcome | None:
 
 
 async def _converge(turn: Turn[Doc]) -> Outcome:
-    resource, count = turn.resource, turn.memory.count
+    resource = turn.resource
     if isinstance(declared := resource.parse(), list):
         return refused(Reason.INVALID, declared)
     if isinstance(seat := take_seat(turn), Outcome):
@@ -57,12 +60,19 @@ async def _converge(turn: Turn[Doc]) -> Outcome:
         outcome = await applying.act(turn, seat, proposal, intent)
     elif not outcome:
         outcome = await _without_writing(turn, proposal, verdict)
+    return await _spend_permissions(turn, resource, proposal, _with_findings(outcome, proposal))
+
+
+async def _spend_permissions(
+    turn: Turn[Doc], before: AgentResource[Doc], proposal: Proposal[Doc], outcome: Outcome
+) -> Outcome:
+    """Left in place, a tombstone or an approval would undo a later stop by someone else."""
     if turn.memory.applied:
-        # A tombstone has done its job. Left there, it would excuse a later stop by someone else.
         await turn.context.tombstones.forget(turn.tombstone)
-    is_pending = proposal.situation.is_approved and turn.memory.count == count
-    spent = None if is_pending else resource.annotation(names.APPROVE)
-    return replace(_with_findings(outcome, proposal), spent_approval=spent)
+    count = before.status.applied.count if before.status.applied else 0
+    if proposal.situation.is_approved and turn.memory.count == count:
+        return outcome  # The platform has yet to take the plan.
+    return replace(outcome, spent_approval=before.annotation(names.APPROVE))
 
 
 async def _objection(
@@ -116,8 +126,8 @@ def _with_findings(outcome: Outcome, proposal: Proposal[Doc]) -> Outcome:
 
 
 def _suspended(turn: Turn[Doc]) -> Outcome:
-    is_stale = turn.resource.status.reason in (*PROGRESSING, Reason.STOPPED, Reason.INVALID)
-    if turn.memory.is_applied(turn.resource.digest) and not is_stale:
+    reason = turn.resource.status.reason
+    if turn.memory.is_applied(turn.resource.digest) and reason not in PASSING:
         return Outcome(None, drift=None)
     message = "The spec is not in force, and nothing is sent until spec.sync.suspend is false."
     return Outcome(Reason.SUSPENDED, message)
