@@ -64,12 +64,12 @@ spec:
                 package:
                   properties:
                     name:
-                      description: The agent's identity. Left out, metadata.name.
+                      description: 'The agent''s identity: 2 to 63 lowercase letters, digits and hyphens, with no hyphen first. Left out, metadata.name.'
                       pattern: ^[a-z0-9][a-z0-9-]{1,62}$
                       type: string
                       nullable: true
                     version:
-                      description: Recorded with each apply. It need not go up.
+                      description: A semantic version. It need not go up.
                       maxLength: 20
                       pattern: ^(0|[1-9][0-9]*)(\.(0|[1-9][0-9]*)){2}(-((0|[1-9][0-9]*)|[0-9]*[A-Za-z-][0-9A-Za-z-]*)(\.((0|[1-9][0-9]*)|[0-9]*[A-Za-z-][0-9A-Za-z-]*))*)?(\+[0-9A-Za-z-]+(\.[0-9A-Za-z-]+)*)?$
                       type: string

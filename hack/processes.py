@@ -11,16 +11,25 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-_handed_out: set[int] = set()
+_reservations: list[socket.socket] = []
 
 
 def free_port() -> int:
-    """From below the range of outgoing connections, which could take the port during a restart."""
-    for port in range(12000 + os.getpid() % 200 * 100, 32768):
-        with socket.socket() as probe:
-            if port not in _handed_out and probe.connect_ex(("127.0.0.1", port)) != 0:
-                _handed_out.add(port)
-                return port
+    """A port that stays ours while its server restarts.
+
+    It lies below the range of outgoing connections, and a UDP socket of the same number keeps other
+    processes that call this from taking it.
+    """
+    for port in range(20000, 32768):
+        reservation = socket.socket(type=socket.SOCK_DGRAM)
+        try:
+            reservation.bind(("127.0.0.1", port))
+            socket.create_server(("127.0.0.1", port)).close()
+        except OSError:
+            reservation.close()
+        else:
+            _reservations.append(reservation)
+            return port
     raise OSError("no port is free")
 
 

@@ -1,7 +1,8 @@
 import pytest
 
 from agentpackage.core.interfaces import PlatformError, UnauthorizedError
-from tests.support.background import Blocking
+from agentpackage.transport.budget import Budget
+from tests.support.background import Blocking, run
 from tests.support.proxy import answer, cut_short, drop, endless, lose_answer, on_writes, proxy_to
 
 
@@ -58,3 +59,14 @@ def test_an_idempotency_key_is_reused_only_for_a_retry_of_the_same_bytes(http, p
         client.post("v1/agents", {"a": 1}, idempotency_key=True)
     lost, retry, another = (write.request.headers["Idempotency-Key"] for write in proxy.writes)
     assert lost == retry != another
+
+
+def test_routine_work_leaves_half_the_budget_to_edits():
+    async def spend_while_there_is_slack():
+        budget, spent = Budget(20), 0
+        while not budget.slack_in():
+            await budget.spend(urgent=False)
+            spent += 1
+        return spent
+
+    assert 10 <= run(spend_while_there_is_slack()) < 20

@@ -260,3 +260,14 @@ def test_the_longest_instructions_in_any_script_reconcile(team, embedded, cluste
     [drift] = desk.drifts()["drift"]
     assert "100,000 characters" in drift["live"]
     assert len(json.dumps(desk.status)) < 5000
+
+
+def test_a_refused_package_is_not_tried_again_before_the_next_check(team, proxy):
+    team.configure({"checkIntervalSeconds": 10**9})
+    team.package({"metadata.name": "refused", "spec.tools.grant": ["nope"]}).becomes(
+        "PreflightFailed"
+    )
+    # This one fails three times, with a pause after each, and a retry would be as quick.
+    proxy.fault = when(lambda exchange: "invoice-desk" in exchange.path, answer(500), times=3)
+    team.package().becomes("Synced")
+    assert [write.json["metadata"]["name"] for write in proxy.writes] == ["refused", "invoice-desk"]

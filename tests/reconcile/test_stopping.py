@@ -208,4 +208,4 @@ def test_a_retry_does_not_send_a_spec_that_was_withdrawn_meanwhile(desk, embedde
     )
     desk.becomes("Synced")
     assert embedded.agent()["limits"]["maxDailyUsageCost"] == 10
-    assert desk.status["history"][0]["summary"] == "found on the platform as declared"
+    assert desk.status["history"][0]["summary"] == "found as declared"

@@ -38,9 +38,8 @@ async def record_intent(turn: Turn[Doc], proposal: Proposal[Doc]) -> Intent:
     await turn.hold()
     # A retry finds its intent in place, and so does not swing the status to and fro.
     if intent.wire() != (turn.memory.intent and turn.memory.intent.wire()):
-        turn.memory = turn.memory.with_applied(stopped_by_us=proposal.stopped_by_us).intending(
-            intent
-        )
+        memory = turn.memory.with_applied(stopped_by_us=proposal.stopped_by_us)
+        turn.memory = memory.intending(intent)
         message = f"Applying {kind.version(desired)}: {proposal.situation.plan}."
         await turn.announce(Outcome(Reason.APPLYING, message, warnings=proposal.warnings))
     return intent
@@ -61,9 +60,7 @@ def keep(turn: Turn[Doc], proposal: Proposal[Doc]) -> Outcome:
     """The agent already is what the spec says."""
     comparison, memory = proposal.comparison, turn.memory
     if not memory.is_applied(turn.resource.digest) or memory.intent:
-        what = (
-            "found on the platform as declared" if proposal.is_managed else "taken over as it was"
-        )
+        what = "found as declared" if proposal.is_managed else "taken over as it was"
         _note_applied(turn, comparison, what, stopped_by_us=proposal.stopped_by_us)
     return _synced(turn, comparison)
 

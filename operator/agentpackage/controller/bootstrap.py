@@ -31,14 +31,20 @@ async def bootstrap(kube: Kube, namespace: str, platform: Json, key_secret: str 
             if key_secret:
                 await _fill_in_key(kube, SECRET.path(namespace, key_secret))
             if platform:
-                path = AGENT_PLATFORM.path(name=platform["metadata"]["name"])
-                options = {"fieldManager": FIELD_MANAGER, "force": "true"}
-                await kube.request("PATCH", path, platform, APPLY_PATCH, **options)
+                await _apply(kube, platform)
         except KubeError as error:
             log.warning("Cannot set up the default platform yet: %s", error)
             await asyncio.sleep(RETRY_SECONDS)
         else:
             return
+
+
+async def _apply(kube: Kube, platform: Json) -> None:
+    path = AGENT_PLATFORM.path(name=platform["metadata"]["name"])
+    if at(await kube.get(path), "spec") != platform["spec"]:
+        await kube.request(
+            "PATCH", path, platform, APPLY_PATCH, fieldManager=FIELD_MANAGER, force="true"
+        )
 
 
 async def _fill_in_key(kube: Kube, path: str) -> None:

@@ -10,6 +10,8 @@ from agentpackage.core.model import Amount, Filled, Matches, Model, Number, Uuid
 API_VERSION = "provisioning.outermind.ai/v1"
 KIND = "AgentPackage"
 
+NAME_FORM = "2 to 63 lowercase letters, digits and hyphens, with no hyphen first"
+
 _NUMERAL = "(0|[1-9][0-9]*)"
 _PRERELEASE = f"({_NUMERAL}|[0-9]*[A-Za-z-][0-9A-Za-z-]*)"
 _BUILD = "[0-9A-Za-z-]+"
@@ -28,7 +30,7 @@ Name = Annotated[
     str,
     Matches(
         "[a-z0-9][a-z0-9-]{1,62}",
-        "must be 2 to 63 lowercase letters, digits and hyphens, and not start with a hyphen",
+        f"must be {NAME_FORM}",
     ),
 ]
 Version = Annotated[
@@ -73,8 +75,8 @@ class Lineage(Model):
 
 
 class Metadata(Model):
-    name: Name = Field(description="The agent's identity. Another name is another agent.")
-    version: Version = Field(description="Recorded with each apply. It need not go up.")
+    name: Name = Field(description=f"The agent's identity: {NAME_FORM}.")
+    version: Version = Field(description="A semantic version. It need not go up.")
     description: str | None = Field(None, max_length=2000, description="A note for people.")
     exported_with_drift: bool | None = Field(
         None, description="Set by an export of an agent that had drifted. It has no effect."

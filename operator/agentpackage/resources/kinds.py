@@ -115,7 +115,7 @@ class PackageKind(AgentKind[Package]):
     def document_schema(self) -> Json:
         spec, metadata = schema_of(Spec), schema_of(Metadata)
         name = metadata["properties"]["name"]
-        name = {**name, "description": "The agent's identity. Left out, metadata.name."}
+        name = {**name, "description": f"{name['description']} Left out, metadata.name."}
         package = {
             **metadata,
             "description": "The document's metadata block.",
