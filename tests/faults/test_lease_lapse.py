@@ -10,11 +10,11 @@ from threading import Event
 from agentpackage.controller.dispatcher import Dispatcher
 from agentpackage.controller.events import Events
 from agentpackage.controller.fleet import WATCHED, Fleet
-from agentpackage.controller.kube import connect
-from agentpackage.controller.lease import NotLeaderError
 from agentpackage.controller.tenants import Tenants
 from agentpackage.controller.tombstones import Tombstones
 from agentpackage.controller.turn import Context
+from agentpackage.kube.client import connect
+from agentpackage.kube.lease import NotLeaderError
 from hack.generate import NAMESPACE
 from hack.processes import until
 from tests.support.background import entered

@@ -1,5 +1,6 @@
 """Stores what this version writes, for every later one to open. Run it once for each release."""
 
+import ast
 import json
 import shutil
 import tempfile
@@ -9,6 +10,7 @@ from agentpackage import __version__
 from agentpackage.embedded.store import FILE_NAME
 from agentpackage.resources.crds import crds
 from hack.stack import local_stack
+from hack.tools import ROOT
 from tests.support.documents import DATA, EXAMPLES, edited, load
 from tests.support.team import Handle
 
@@ -18,6 +20,16 @@ URL = "http://platform.example.svc"
 OF_THE_SERVER = dict.fromkeys(
     f"metadata.{key}" for key in ("uid", "resourceVersion", "managedFields", "creationTimestamp")
 )
+
+
+def public_names():
+    """A line for each module: its name, then its public classes and functions."""
+    for file in sorted((ROOT / "operator").rglob("*.py")):
+        defined = ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
+        nodes = [node for node in ast.parse(file.read_text()).body if isinstance(node, defined)]
+        if names := [node.name for node in nodes if not node.name.startswith("_")]:
+            module = ".".join(file.relative_to(ROOT / "operator").with_suffix("").parts)
+            yield f"{module} {' '.join(names)}\n"
 
 
 def snapshot(folder):
@@ -44,6 +56,7 @@ def snapshot(folder):
         text = json.dumps(stored, indent=1).replace(stack.platform_url, URL)
         (folder / "resources.json").write_text(text + "\n")
         (folder / "crds.json").write_text(json.dumps(crds()) + "\n")
+        (folder / "names.txt").write_text("".join(public_names()))
         shutil.copy(EXAMPLES / "tenant.yaml", folder)
         shutil.copy(Path(scratch, "claim-agentpackage-platform", FILE_NAME), folder)
 

@@ -4,6 +4,7 @@ import json
 import math
 import shutil
 from contextlib import closing
+from importlib import import_module
 
 import pytest
 
@@ -72,6 +73,18 @@ def test_stored_resources_reconcile_with_no_platform_write(
             assert proxy.writes == []
         finally:
             default.delete()
+
+
+@EACH_RELEASE
+def test_every_public_class_and_function_can_still_be_imported(release):
+    modules = map(str.split, (release / "names.txt").read_text().splitlines())
+    lost = [
+        f"{module}.{name}"
+        for module, *names in modules
+        for name in names
+        if not hasattr(import_module(module), name)
+    ]
+    assert lost == []
 
 
 def losses(old, new, path=""):

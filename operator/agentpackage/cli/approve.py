@@ -8,10 +8,10 @@ from agentpackage.cli.cluster import Resource, Selection
 from agentpackage.cli.orders import Order, carry_out
 from agentpackage.cli.status import reason_of, show_plan
 from agentpackage.cli.terminal import FINDINGS, CommandError, note, say
-from agentpackage.controller.kube import Kube
 from agentpackage.core.data import at
 from agentpackage.core.reason import Reason
 from agentpackage.core.text import VALUE_LIMIT
+from agentpackage.kube.client import Kube
 from agentpackage.resources import names
 from agentpackage.resources.status import WaitingPlan
 

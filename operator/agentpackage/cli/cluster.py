@@ -7,8 +7,8 @@ from http import HTTPStatus
 from typing import Any, TypeVar
 
 from agentpackage.cli.terminal import CommandError
-from agentpackage.controller.kube import Kube, KubeError, connect
 from agentpackage.core.validation import did_you_mean
+from agentpackage.kube.client import Kube, KubeError, connect
 from agentpackage.resources.agent import AgentResource
 from agentpackage.resources.kinds import BY_WORD, KINDS, AgentKind
 

@@ -18,10 +18,10 @@ from agentpackage.cli.terminal import (
     progress,
     say,
 )
-from agentpackage.controller.kube import MERGE_PATCH, Kube, KubeError
 from agentpackage.core.data import Json
 from agentpackage.core.reason import Reason
 from agentpackage.core.text import count
+from agentpackage.kube.client import MERGE_PATCH, Kube, KubeError
 from agentpackage.resources import names
 
 AT_ONCE = 16

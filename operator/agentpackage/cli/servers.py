@@ -21,7 +21,7 @@ def run_operator(
     key_secret: str | None,
 ) -> None:
     from agentpackage.controller import operator
-    from agentpackage.controller.kube import KubeError
+    from agentpackage.kube.client import KubeError
 
     platform = read_platform(platform_file)[0] if platform_file else None
     identity = identity or f"{socket.gethostname()}-{uuid.uuid4().hex[:8]}"

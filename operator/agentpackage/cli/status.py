@@ -7,10 +7,10 @@ from functools import partial
 from agentpackage.cli.cluster import Resource, Selection
 from agentpackage.cli.plan_view import change_line
 from agentpackage.cli.terminal import FINDINGS, FINE, emit_json, note, say, table
-from agentpackage.controller.kube import Kube
 from agentpackage.core.plan import Effect
 from agentpackage.core.reason import STALLED, Reason
 from agentpackage.core.text import count
+from agentpackage.kube.client import Kube
 from agentpackage.resources.status import Status, WaitingPlan
 
 HEADINGS = ("NAMESPACE", "NAME", "KIND", "READY", "REASON", "APPLIED", "DRIFT", "PLAN", "PLATFORM")

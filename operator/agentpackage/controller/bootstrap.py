@@ -9,7 +9,8 @@ import base64
 import logging
 import secrets
 
-from agentpackage.controller.kube import (
+from agentpackage.core.data import Json, at
+from agentpackage.kube.client import (
     APPLY_PATCH,
     FIELD_MANAGER,
     MERGE_PATCH,
@@ -17,7 +18,6 @@ from agentpackage.controller.kube import (
     Kube,
     KubeError,
 )
-from agentpackage.core.data import Json, at
 from agentpackage.resources.names import AGENT_PLATFORM
 
 log = logging.getLogger(__name__)

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from agentpackage.controller import ownership
 from agentpackage.controller.events import Event
-from agentpackage.controller.kube import CRD
 from agentpackage.controller.outcome import Outcome
 from agentpackage.controller.proposal import observe
 from agentpackage.controller.seat import Seat, take_seat
@@ -24,6 +23,7 @@ from agentpackage.core.interfaces import (
     Unknown,
 )
 from agentpackage.core.reason import Reason
+from agentpackage.kube.client import CRD
 
 NEVER_APPLIED = "this resource never applied it"
 

@@ -12,12 +12,12 @@ from typing import Any
 from agentpackage.controller import metrics, schedule
 from agentpackage.controller.entry import Entry
 from agentpackage.controller.hold import Hold
-from agentpackage.controller.kube import KubeError
-from agentpackage.controller.lease import NotLeaderError
 from agentpackage.controller.probing import Probes
 from agentpackage.controller.queue import LONGEST_TURN, Lane, Queue
 from agentpackage.controller.reconcile import reconcile
 from agentpackage.controller.turn import Context, OvertakenError, Turn
+from agentpackage.kube.client import KubeError
+from agentpackage.kube.lease import NotLeaderError
 from agentpackage.resources.platform import DEFAULT_INTERVAL, PlatformSpec, Target
 
 log = logging.getLogger(__name__)

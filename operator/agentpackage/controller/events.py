@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from agentpackage.controller.kube import EVENT, FIELD_MANAGER, Kube, KubeError
 from agentpackage.controller.memory import now
 from agentpackage.core.data import Json
 from agentpackage.core.reason import STALLED, Reason
 from agentpackage.core.text import line
+from agentpackage.kube.client import EVENT, FIELD_MANAGER, Kube, KubeError
 from agentpackage.resources.agent import AgentResource
 from agentpackage.resources.status import Status
 

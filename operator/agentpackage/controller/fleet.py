@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from agentpackage.controller.entry import Claim, Entry, entry_of, version_of
-from agentpackage.controller.kube import NAMESPACE
 from agentpackage.core.data import Json
 from agentpackage.core.problem import Problem
+from agentpackage.kube.client import NAMESPACE
 from agentpackage.resources.kinds import KINDS
 from agentpackage.resources.names import AGENT_PLATFORM, ResourceType
 from agentpackage.resources.platform import PlatformSpec, parse_platform

@@ -5,9 +5,9 @@ import base64
 import math
 import time
 
-from agentpackage.controller.kube import SECRET, Kube, KubeError
 from agentpackage.core.interfaces import PlatformError
 from agentpackage.core.text import summary
+from agentpackage.kube.client import SECRET, Kube, KubeError
 from agentpackage.resources.platform import KeySecret
 
 # So that a fleet with no Secret does not ask the API server for it once for each agent.

@@ -17,13 +17,13 @@ from agentpackage.controller.dispatcher import Dispatcher
 from agentpackage.controller.events import Events
 from agentpackage.controller.fleet import Fleet
 from agentpackage.controller.gauges import Snapshot
-from agentpackage.controller.kube import Kube, connect
-from agentpackage.controller.lease import Lease
 from agentpackage.controller.tenants import Tenants
 from agentpackage.controller.tombstones import Tombstones
 from agentpackage.controller.turn import Context
 from agentpackage.controller.watches import Watches
 from agentpackage.core.data import Json
+from agentpackage.kube.client import Kube, connect
+from agentpackage.kube.lease import Lease
 
 log = logging.getLogger(__name__)
 

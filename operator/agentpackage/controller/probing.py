@@ -6,13 +6,13 @@ from collections.abc import Iterator
 
 from agentpackage.controller import metrics, report, schedule
 from agentpackage.controller.fleet import Platform
-from agentpackage.controller.kube import JSON_PATCH, KubeError
-from agentpackage.controller.lease import NotLeaderError
 from agentpackage.controller.turn import Context
 from agentpackage.core.data import Json
 from agentpackage.core.interfaces import PlatformError
 from agentpackage.core.problem import Problem
 from agentpackage.core.reason import Reason
+from agentpackage.kube.client import JSON_PATCH, KubeError
+from agentpackage.kube.lease import NotLeaderError
 from agentpackage.resources.kinds import KINDS
 from agentpackage.resources.names import AGENT_PLATFORM
 from agentpackage.resources.platform import DEFAULT_INTERVAL, PlatformSpec

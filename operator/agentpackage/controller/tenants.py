@@ -8,9 +8,9 @@ import aiohttp
 
 from agentpackage.controller import metrics
 from agentpackage.controller.keys import SecretKey
-from agentpackage.controller.kube import Kube
 from agentpackage.core.data import Json
 from agentpackage.core.interfaces import Client, Doc
+from agentpackage.kube.client import Kube
 from agentpackage.resources.kinds import AgentKind
 from agentpackage.resources.platform import KeySecret, PlatformSpec, Target
 from agentpackage.transport.budget import Budget

@@ -9,8 +9,8 @@ import logging
 import time
 from http import HTTPStatus
 
-from agentpackage.controller.kube import CONFIG_MAP, MERGE_PATCH, Kube, KubeError
 from agentpackage.core.data import at
+from agentpackage.kube.client import CONFIG_MAP, MERGE_PATCH, Kube, KubeError
 
 log = logging.getLogger(__name__)
 

@@ -9,13 +9,13 @@ from agentpackage.controller import report
 from agentpackage.controller.entry import Entry
 from agentpackage.controller.events import Events, transitions
 from agentpackage.controller.fleet import Fleet
-from agentpackage.controller.kube import JSON_PATCH, MERGE_PATCH, Kube, KubeError
 from agentpackage.controller.memory import Memory
 from agentpackage.controller.outcome import Outcome
 from agentpackage.controller.tenants import Tenants
 from agentpackage.controller.tombstones import Tombstones
 from agentpackage.core.data import Json, digest
 from agentpackage.core.interfaces import Doc
+from agentpackage.kube.client import JSON_PATCH, MERGE_PATCH, Kube, KubeError
 from agentpackage.resources import names
 from agentpackage.resources.agent import AgentResource
 from agentpackage.resources.platform import Target

@@ -18,7 +18,7 @@ import aiohttp
 import kopf
 
 from agentpackage.controller.fleet import WATCHED, Fleet
-from agentpackage.controller.kube import METADATA_ONLY, PAGE_SIZE, Kube, KubeError
+from agentpackage.kube.client import METADATA_ONLY, PAGE_SIZE, Kube, KubeError
 from agentpackage.resources.names import ResourceType
 
 log = logging.getLogger(__name__)

@@ -11,8 +11,8 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from http import HTTPStatus
 
-from agentpackage.controller.kube import LEASE, Kube, KubeError
 from agentpackage.core.data import Json, at
+from agentpackage.kube.client import LEASE, Kube, KubeError
 
 log = logging.getLogger(__name__)
 

@@ -1,0 +1,1 @@
+"""Kubernetes, for the operator and the command line alike."""
