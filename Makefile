@@ -3,10 +3,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --no-cache-dir -c constraints.txt
 
-.PHONY: help demo up test lint format tools generate bench chaos kind-up kind-down test-kind clean
+.PHONY: help demo up test test-image test-gitops lint format tools generate bench chaos kind-up kind-down test-kind clean
 
 help:
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-10s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-12s %s\n", $$1, $$2}' Makefile
 
 demo: .tools/demo ## show the operator at work, on a real API server
 	@exec $(BIN)/python -m hack.demo demo
@@ -16,6 +16,12 @@ up: .tools/demo ## start the same stack, and leave it running
 
 test: lint ## lint, then run every test. ARGS go to pytest
 	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
+
+test-image: .tools/test ## build the image with Docker or buildah, and run it. BASE sets its base
+	$(BIN)/pytest tests/deployed/test_image.py --base='$(BASE)' $(ARGS)
+
+test-gitops: .tools/test ## that image under Argo CD and Flux, whose programs must be on PATH
+	$(BIN)/pytest tests/deployed/test_gitops.py --base='$(BASE)' $(ARGS)
 
 lint: .tools/test ## ruff, mypy and import-linter
 	$(BIN)/ruff check .

@@ -12,6 +12,7 @@ spec:
     shortNames:
       - apkg
     categories:
+      - agentpkg
       - agents
   scope: Namespaced
   versions:

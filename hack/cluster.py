@@ -64,8 +64,11 @@ class ControlPlane(Cluster):
         super().__init__(folder)
         self.port, self.token = free_port(), secrets.token_hex(16)
         self.url = f"https://127.0.0.1:{self.port}"
-        authority = trustme.CA()
-        certificate = authority.issue_cert("127.0.0.1")
+        authority = self.authority = trustme.CA()
+        certificate = authority.issue_cert("127.0.0.1", "api.cluster.test")
+        # For a proxy in front of the API server. No client sends its token over plain HTTP.
+        self.server_tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        certificate.configure_cert(self.server_tls)
         authority.cert_pem.write_to_path(folder / "ca.pem")
         certificate.cert_chain_pems[0].write_to_path(folder / "server.pem")
         certificate.private_key_pem.write_to_path(folder / "key.pem")
@@ -94,6 +97,7 @@ class ControlPlane(Cluster):
             service_account_key_file=folder / "key.pem",
             service_account_signing_key_file=folder / "key.pem",
             service_account_issuer="https://kubernetes.default.svc",
+            client_ca_file=folder / "ca.pem",
             token_auth_file=folder / "tokens.csv",
             authorization_mode="RBAC",
             service_cluster_ip_range="10.96.0.0/16",
@@ -131,6 +135,12 @@ class ControlPlane(Cluster):
         }
         path.touch(0o600)
         path.write_text(json.dumps(config))
+
+    def write_account_kubeconfig(
+        self, path: Path, namespace: str, account: str, server: str | None = None
+    ) -> None:
+        token = self.kubectl("create", "token", account, "-n", namespace, "--duration=720h")
+        self.write_kubeconfig(path, token.strip(), server)
 
     def _process(self, name: str, **flags: object) -> Process:
         arguments = [f"--{flag.replace('_', '-')}={value}" for flag, value in flags.items()]

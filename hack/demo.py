@@ -56,8 +56,8 @@ def demo(stack: Stack, platform: Pod) -> None:
         cluster,
         f"kubectl apply -f {EXAMPLES}/invoice-desk.yaml -f {EXAMPLES}/contract-reader.yaml",
     )
-    cluster.kubectl("wait", "--for=condition=Ready", "agents", "--all")
-    _show(cluster, "kubectl get agents")
+    cluster.kubectl("wait", "--for=condition=Ready", "agentpkg", "--all")
+    _show(cluster, "kubectl get agentpkg")
 
     _step("2. Update the package")
     _patch(cluster, "1.1.0", agent={"limits": {"maxDailyUsageCost": 8}})
@@ -106,7 +106,7 @@ def up(stack: Stack, operator: Pod, platform: Pod) -> None:
     try:
         env.write_text("\n".join(lines) + "\n")
         _step("The stack is up. In another shell, in this folder:")
-        say("  . .run/env && kubectl apply -f examples/agents && kubectl get agents")
+        say("  . .run/env && kubectl apply -f examples/agents && kubectl get agentpkg")
         say()
         say(f"The tenant file, which you may edit: {tenant.relative_to(Path.cwd())}")
         say(f"The operator's log: {operator.log.relative_to(Path.cwd())}")

@@ -39,25 +39,33 @@ class Pod(Process):
         path = f"/apis/apps/v1/namespaces/{namespace}/deployments/{deployment}"
         self._spec = cluster.call("GET", path).checked()["spec"]["template"]["spec"]
         [self._container] = self._spec["containers"]
-        mounts = self._container.get("volumeMounts", [])
+        self._api_url, self._executable = api_url, executable
         self._rewrites = {
             **services,
-            **{
-                f"{mount['mountPath']}": str(self._volume_folder(mount["name"])) for mount in mounts
-            },
+            **self._path_rewrites(),
             f"--port={self._container['ports'][0]['containerPort']}": f"--port={self.port}",
             "--host=": "--host=127.0.0.1",
         }
         env = self._environment()
-        self._rewrites |= {f"$({name})": value for name, value in env.items()}
+        arguments = [self._rewritten(_expanded(word, env)) for word in self._container["args"]]
+        command, env = self._launch(arguments, env)
+        super().__init__(command, self.folder / f"{self.name}.log", env)
+
+    def _path_rewrites(self) -> dict[str, str]:
+        mounts = self._container.get("volumeMounts", [])
+        return {mount["mountPath"]: str(self._volume_folder(mount["name"])) for mount in mounts}
+
+    def _launch(
+        self, arguments: list[str], env: dict[str, str]
+    ) -> tuple[list[str], dict[str, str]]:
+        """The command to run, and its environment."""
         if account := self._spec.get("serviceAccountName"):
-            token = cluster.kubectl("create", "token", account, "-n", namespace, "--duration=720h")
-            cluster.write_kubeconfig(self.folder / "kubeconfig", token.strip(), api_url)
-            env["KUBECONFIG"] = str(self.folder / "kubeconfig")
-        arguments = [self._rewritten(argument) for argument in self._container["args"]]
-        super().__init__(
-            [executable or program("agentpkg"), *arguments], self.folder / f"{self.name}.log", env
-        )
+            kubeconfig = self.folder / "kubeconfig"
+            self._cluster.write_account_kubeconfig(
+                kubeconfig, self._namespace, account, self._api_url
+            )
+            env = {**env, "KUBECONFIG": str(kubeconfig)}
+        return [self._executable or program("agentpkg"), *arguments], env
 
     def start(self) -> None:
         self.mount()
@@ -104,12 +112,19 @@ class Pod(Process):
 
     def _environment(self) -> dict[str, str]:
         fields = {"metadata.name": self.name, "metadata.namespace": self._namespace}
-        return {
-            variable["name"]: variable.get("value")
-            or fields[at(variable, "valueFrom.fieldRef.fieldPath")]
-            for variable in self._container.get("env", [])
+        env = {
+            "KUBERNETES_SERVICE_HOST": "127.0.0.1",
+            "KUBERNETES_SERVICE_PORT": str(self._cluster.port),
         }
+        for variable in self._container.get("env", []):
+            field = at(variable, "valueFrom.fieldRef.fieldPath")
+            env[variable["name"]] = fields[field] if field else _expanded(variable["value"], env)
+        return env
 
     def _rewritten(self, text: str) -> str:
         longest_first = sorted(self._rewrites, key=len, reverse=True)
         return re.sub("|".join(map(re.escape, longest_first)), lambda m: self._rewrites[m[0]], text)
+
+
+def _expanded(text: str, env: Mapping[str, str]) -> str:
+    return re.sub(r"\$\((\w+)\)", lambda match: env.get(match[1], match[0]), text)

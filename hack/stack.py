@@ -10,6 +10,8 @@ from agentpackage.core.data import Json
 from agentpackage.resources.kinds import PACKAGE_KIND
 from hack import web
 from hack.cluster import Cluster, ControlPlane, control_plane
+from hack.containers import ContainerPod
+from hack.engines import Engine
 from hack.generate import CHART, NAMESPACE
 from hack.pods import Pod
 from hack.processes import free_port, until
@@ -18,8 +20,9 @@ KEY_SECRET = "agentpackage-platform-key"
 
 
 class Stack:
-    def __init__(self, cluster: ControlPlane, cleanup: ExitStack) -> None:
-        self.cluster, self._cleanup = cluster, cleanup
+    def __init__(self, cluster: ControlPlane, cleanup: ExitStack, engine: Engine | None) -> None:
+        """With an `engine`, the workloads run in containers."""
+        self.cluster, self._cleanup, self._engine = cluster, cleanup, engine
         self._platform_port = free_port()
         self.platform_url = f"http://127.0.0.1:{self._platform_port}"
 
@@ -34,7 +37,7 @@ class Stack:
     def wait_for_api(self) -> None:
         """Until the CRDs are served, and the policies, if installed, are enforced."""
         self.cluster.kubectl("wait", "--for=condition=Established", "crd", "--all")
-        self.cluster.kubectl("api-resources")  # kubectl's cache would not know `agents` yet
+        self.cluster.kubectl("api-resources")  # kubectl's cache would not know our categories yet
         if self.cluster.kubectl("get", "validatingadmissionpolicybindings", "-o", "name"):
             agent = {"friendlyName": "x", "description": "x", "instructions": "x", "typo": 1}
             probe = PACKAGE_KIND.to_resource(
@@ -60,16 +63,20 @@ class Stack:
         return operator, platform
 
     def _pod(self, name: str, port: int | None, api_url: str | None, executable: str | None) -> Pod:
-        services = {f"http://agentpackage-platform.{NAMESPACE}.svc:8480": self.platform_url}
+        services = {"http://agentpackage-platform.$(POD_NAMESPACE).svc:8480": self.platform_url}
+        if self._engine:
+            contained = ContainerPod(self._engine, self.cluster, NAMESPACE, name, services, port)
+            self._cleanup.callback(contained.stop)  # An engine passes on SIGTERM, but not SIGKILL.
+            return contained
         pod = Pod(self.cluster, NAMESPACE, name, services, port, api_url, executable)
         self._cleanup.callback(pod.kill)
         return pod
 
 
 @contextmanager
-def local_stack(folder: Path) -> Iterator[Stack]:
+def local_stack(folder: Path, engine: Engine | None = None) -> Iterator[Stack]:
     with control_plane(folder) as cluster, ExitStack() as cleanup:
-        yield Stack(cluster, cleanup)
+        yield Stack(cluster, cleanup, engine)
 
 
 def wait_for_default_platform(cluster: Cluster) -> None:

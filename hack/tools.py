@@ -23,6 +23,7 @@ TEST = {
     "kustomize": "kustomize ==5.8.1",
     "flux": "flux ==2.8.8",
     "actionlint": "actionlint ==1.7.12",
+    "bwrap": "bubblewrap ==0.11.1",
     "kind": "kubernetes-kind ==0.31.0",
 }
 

@@ -9,6 +9,20 @@ TEXT, FLAG, OPEN = {"type": "string"}, {"type": "boolean"}, {"type": "object"}
 TEXTS = {"type": "array", "items": TEXT}
 OBJECTS = {"type": "array", "items": OPEN}
 LABELS = {"type": "object", "additionalProperties": TEXT}
+POD = {
+    "resources": OPEN,
+    "podLabels": LABELS,
+    "podAnnotations": LABELS,
+    "podSecurityContext": OPEN,
+    "securityContext": OPEN,
+    "extraEnv": OBJECTS,
+    "extraVolumes": OBJECTS,
+    "extraVolumeMounts": OBJECTS,
+    "priorityClassName": TEXT,
+    "nodeSelector": LABELS,
+    "tolerations": OBJECTS,
+    "affinity": OPEN,
+}
 
 
 def _closed(**properties: Json) -> Json:
@@ -23,21 +37,21 @@ def values_schema() -> Json:
     platform = without(draft_07(schema_of(PlatformSpec)), "$schema")["properties"]
     vendors = {name: _or_empty(platform[name]) for name in ("outermind", "kindgi")}
     key = without(schema_of(Key)["properties"], "token", "tokenFile")
-    pod = {"resources": OPEN, "nodeSelector": LABELS, "tolerations": OBJECTS}
     root = _closed(
         image=_closed(
             repository=TEXT,
             tag=TEXT,
+            digest={**TEXT, "pattern": "^(sha256:[0-9a-f]{64})?$"},
             pullPolicy={"enum": ["Always", "IfNotPresent", "Never"]},
             pullSecrets=TEXTS,
         ),
+        openShift=FLAG,
+        proxy=_closed(url={**TEXT, "pattern": "^(https?://.+)?$"}, noProxy=TEXTS),
         operator=_closed(
             replicas={"type": "integer", "minimum": 0},
             logLevel={"enum": ["debug", "info", "warning", "error"]},
-            podAnnotations=LABELS,
-            priorityClassName=TEXT,
-            affinity=OPEN,
-            **pod,
+            topologySpreadConstraints=OBJECTS,
+            **POD,
         ),
         platform=_closed(create=FLAG, **(platform | vendors)),
         embedded=_closed(
@@ -45,9 +59,9 @@ def values_schema() -> Json:
             storage=_closed(size=TEXT, className=TEXT),
             key=_closed(**key),
             tenant=without(schema_of(Tenant), "required"),
-            **pod,
+            **POD,
         ),
-        crds=_closed(install=FLAG),
+        crds=_closed(install=FLAG, agentsCategory=FLAG),
         admission=_closed(enabled=FLAG, gitOpsAccounts=TEXTS),
         rbac=_closed(aggregate=FLAG),
         networkPolicy=_closed(enabled=FLAG, metricsFrom=OBJECTS),

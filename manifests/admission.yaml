@@ -67,8 +67,10 @@ spec:
     - expression: variables.now == '' || size(variables.added) == 0
       messageExpression: variables.added.transformList(i, fault, i < 20, string(fault)).join('; ')
       message: has unknown fields or nulls; `agentpkg validate` lists them
+      reason: Forbidden
     - expression: oldObject == null || object.?spec.?package.?name.orValue(object.metadata.name) == oldObject.?spec.?package.?name.orValue(oldObject.metadata.name)
       message: spec.package.name cannot change; another name is another agent
+      reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -142,6 +144,7 @@ spec:
     - expression: variables.now == '' || size(variables.added) == 0
       messageExpression: variables.added.transformList(i, fault, i < 20, string(fault)).join('; ')
       message: has unknown fields or nulls; `agentpkg validate` lists them
+      reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -205,6 +208,7 @@ spec:
     - expression: variables.now == '' || size(variables.added) == 0
       messageExpression: variables.added.transformList(i, fault, i < 20, string(fault)).join('; ')
       message: has unknown fields or nulls; `agentpkg validate` lists them
+      reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -229,14 +233,12 @@ spec:
       expression: object.metadata.?annotations[?'agentpackage.dev/approve'].orValue('')
     - name: approves
       expression: variables.id != '' && variables.id != oldObject.metadata.?annotations[?'agentpackage.dev/approve'].orValue('')
+    - name: isGitOps
+      expression: |-
+        request.userInfo.username.matches("^(system:serviceaccount:argocd:.*|system:serviceaccount:argo-cd:.*|system:serviceaccount:openshift-gitops:.*|system:serviceaccount:flux-system:.*|system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:.*argocd-app-controller|system:serviceaccount:.*:.*argocd-server|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller)$") ||
+        request.?options.?fieldManager.orValue('') in ["argocd-controller","kustomize-controller","helm-controller"]
   validations:
-    - expression: '!variables.approves || !request.userInfo.username.matches("^system:serviceaccount:argocd:.*$")'
-      message: an approval cannot come from Git; remove the annotation, and use `agentpkg approve`
-      reason: Forbidden
-    - expression: '!variables.approves || !request.userInfo.username.matches("^system:serviceaccount:flux-system:.*$")'
-      message: an approval cannot come from Git; remove the annotation, and use `agentpkg approve`
-      reason: Forbidden
-    - expression: '!variables.approves || !request.userInfo.username.matches("^system:serviceaccount:kube-system:argocd-manager$")'
+    - expression: '!variables.approves || !variables.isGitOps'
       message: an approval cannot come from Git; remove the annotation, and use `agentpkg approve`
       reason: Forbidden
     - expression: '!variables.approves || authorizer.requestResource.check(''approve'').allowed()'

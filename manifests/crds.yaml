@@ -11,6 +11,7 @@ spec:
   group: agentpackage.dev
   names:
     categories:
+      - agentpkg
       - agents
     kind: AgentDefinition
     plural: agentdefinitions
@@ -764,6 +765,7 @@ spec:
   group: provisioning.outermind.ai
   names:
     categories:
+      - agentpkg
       - agents
     kind: AgentPackage
     plural: agentpackages

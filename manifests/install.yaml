@@ -89,13 +89,13 @@ data:
           key: token
           name: agentpackage-platform-key
         projectId: 7d1f6c1e-52b4-4b0e-9a53-0c6a3c1b9e01
-        url: http://agentpackage-platform.agentpackage-system.svc:8480
+        url: http://agentpackage-platform.$(POD_NAMESPACE).svc:8480
       outermind:
         exportPath: app/provisioning/agent-packages/{name}/export
         keySecret:
           key: token
           name: agentpackage-platform-key
-        url: http://agentpackage-platform.agentpackage-system.svc:8480/api
+        url: http://agentpackage-platform.$(POD_NAMESPACE).svc:8480/api
       requestsPerSecond: 20
 ---
 apiVersion: v1
@@ -362,6 +362,7 @@ rules:
       - configmaps
     resourceNames:
       - agentpackage-deactivated
+      - agentpackage-platforms
     verbs:
       - get
       - patch
@@ -452,15 +453,15 @@ spec:
   template:
     metadata:
       labels:
-        app.kubernetes.io/name: agentpackage
         app.kubernetes.io/component: platform
+        app.kubernetes.io/name: agentpackage
     spec:
       automountServiceAccountToken: false
       securityContext:
+        fsGroup: 65532
+        runAsGroup: 65532
         runAsNonRoot: true
         runAsUser: 65532
-        runAsGroup: 65532
-        fsGroup: 65532
         seccompProfile:
           type: RuntimeDefault
       enableServiceLinks: false
@@ -470,10 +471,10 @@ spec:
           imagePullPolicy: IfNotPresent
           securityContext:
             allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
             capabilities:
               drop:
                 - ALL
+            readOnlyRootFilesystem: true
           args:
             - platform
             - --tenant=/etc/agentpackage/tenant.yaml
@@ -546,17 +547,17 @@ spec:
   template:
     metadata:
       labels:
-        app.kubernetes.io/name: agentpackage
         app.kubernetes.io/component: operator
+        app.kubernetes.io/name: agentpackage
       annotations:
         checksum/platform: bf1b5df0d9b373bbb76658dad412e2100ae044ddaa2ded9ef2a43da417be6a09
     spec:
       serviceAccountName: agentpackage-operator
       securityContext:
+        fsGroup: 65532
+        runAsGroup: 65532
         runAsNonRoot: true
         runAsUser: 65532
-        runAsGroup: 65532
-        fsGroup: 65532
         seccompProfile:
           type: RuntimeDefault
       enableServiceLinks: false
@@ -566,10 +567,10 @@ spec:
           imagePullPolicy: IfNotPresent
           securityContext:
             allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
             capabilities:
               drop:
                 - ALL
+            readOnlyRootFilesystem: true
           args:
             - operator
             - --namespace=$(POD_NAMESPACE)
@@ -615,10 +616,10 @@ spec:
               cpu: 50m
               memory: 192Mi
           volumeMounts:
-            - name: config
-              mountPath: /etc/agentpackage
+            - mountPath: /etc/agentpackage
+              name: config
               readOnly: true
       volumes:
-        - name: config
-          configMap:
+        - configMap:
             name: agentpackage-operator
+          name: config

@@ -26,6 +26,7 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--kind", action="store_true", help="run the scenarios on `make kind-up`")
+    parser.addoption("--base", help="the image's base, in place of the Dockerfile's")
 
 
 @pytest.fixture

@@ -1,8 +1,17 @@
 image:
   repository: agentpackage
   tag: ""  # default: the chart's appVersion
+  digest: ""  # sha256:..., in place of the tag
   pullPolicy: IfNotPresent
   pullSecrets: []  # names of Secrets
+
+# Leaves the uid and the groups to the cluster. It is detected wherever Helm can ask the cluster.
+openShift: false
+
+# For the operator's HTTPS requests. The API server and cluster Services are reached directly.
+proxy:
+  url: ""  # such as http://proxy.example.com:3128
+  noProxy: []  # more hosts, domains and address ranges to reach directly
 
 operator:
   replicas: 1  # one leads, and the others stand by
@@ -10,11 +19,18 @@ operator:
   resources:
     requests: {cpu: 50m, memory: 192Mi}
     limits: {memory: 512Mi}
+  podLabels: {}
   podAnnotations: {}
+  podSecurityContext: {}  # laid over the defaults: not root, uid 65532, RuntimeDefault seccomp
+  securityContext: {}  # laid over the defaults: a read-only root, no capabilities, no escalation
+  extraEnv: []
+  extraVolumes: []
+  extraVolumeMounts: []
   priorityClassName: ""
   nodeSelector: {}
   tolerations: []
   affinity: {}
+  topologySpreadConstraints: []  # one with no labelSelector gets the operator's
 
 # The AgentPlatform named `default`. The operator creates it, and updates it at each start.
 # With neither outermind nor kindgi set, it points at the embedded platform.
@@ -39,8 +55,17 @@ embedded:
   resources:
     requests: {cpu: 20m, memory: 96Mi}
     limits: {memory: 256Mi}
+  podLabels: {}
+  podAnnotations: {}
+  podSecurityContext: {}
+  securityContext: {}
+  extraEnv: []
+  extraVolumes: []
+  extraVolumeMounts: []
+  priorityClassName: ""
   nodeSelector: {}
   tolerations: []
+  affinity: {}
   # What the generated key may do.
   key:
     scopes: [mailboxes.bind, escalation.configure]
@@ -62,15 +87,13 @@ embedded:
 
 crds:
   install: true  # they are upgraded with the chart, and kept on uninstall
+  agentsCategory: true  # `kubectl get agents`. Turn it off if another product has that plural
 
 admission:
   # Without the policies, anyone who may edit an agent may also approve its plans.
   enabled: true
-  # These may never approve: they hold every verb, and would let an author approve in a commit.
-  gitOpsAccounts:
-    - system:serviceaccount:argocd:*
-    - system:serviceaccount:flux-system:*
-    - system:serviceaccount:kube-system:argocd-manager
+  # Argo CD and Flux may never approve. These users are refused too; * matches any text.
+  gitOpsAccounts: []
 
 rbac:
   aggregate: true  # add agents to the view, edit and admin roles. `approve` is never added

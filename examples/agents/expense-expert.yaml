@@ -3,9 +3,6 @@ apiVersion: provisioning.outermind.ai/v1
 kind: AgentPackage
 metadata:
   name: expense-expert
-  annotations:
-    # In Argo CD, an SME goes before the agents that may be granted its tool.
-    argocd.argoproj.io/sync-wave: "-1"
 spec:
   package:
     version: 1.0.0

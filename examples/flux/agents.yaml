@@ -9,6 +9,15 @@ spec:
   targetNamespace: finance
   interval: 10m
   prune: true
+  # Keeps postBuild, should you use it, from rewriting a prompt that has a dollar before a brace.
+  patches:
+    - target: {kind: AgentPackage|AgentDefinition}
+      patch: |
+        apiVersion: agentpackage.dev/v1
+        kind: any
+        metadata:
+          name: any
+          annotations: {kustomize.toolkit.fluxcd.io/substitute: disabled}
   # Flux reads the conditions by itself: Stalled fails a check, and a waiting plan keeps it pending.
   # `wait: true` checks every agent, in place of this list.
   timeout: 5m

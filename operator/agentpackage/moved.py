@@ -17,7 +17,7 @@ class Move:
 
 
 MOVED = {
-    "controller.kube": Move("kube.client"),
+    "controller.kube": Move("kube.client kube.errors"),
     "controller.lease": Move("kube.lease"),
 }
 

@@ -11,7 +11,7 @@ from hack.stack import embedded_key, local_stack
 from tests.chaos.wire import BROKEN, Wire
 from tests.support.documents import PROJECT, package
 from tests.support.embedded import PACKAGES
-from tests.support.proxy import answer, on_watches, proxy_to, watch_error, when
+from tests.support.proxy import answer, on_watches, proxy_to, proxy_to_api, watch_error, when
 from tests.support.team import Team
 
 
@@ -21,7 +21,7 @@ class World:
     def __init__(self, stack, cleanup, random):
         self.cluster, self.random = stack.cluster, random
         stack.install()
-        self.kube = cleanup.enter_context(proxy_to(self.cluster.url, upstream_tls=self.cluster.tls))
+        self.kube = cleanup.enter_context(proxy_to_api(self.cluster))
         self.operator, self.platform = stack.operator(api_url=self.kube.url), stack.platform()
         self.operator.start_and_wait()
         self.platform.start_and_wait()

@@ -10,6 +10,7 @@ from threading import Event
 from agentpackage.controller.dispatcher import Dispatcher
 from agentpackage.controller.events import Events
 from agentpackage.controller.fleet import WATCHED, Fleet
+from agentpackage.controller.last_known import LastKnownPlatforms
 from agentpackage.controller.tenants import Tenants
 from agentpackage.controller.tombstones import Tombstones
 from agentpackage.controller.turn import Context
@@ -28,7 +29,8 @@ async def dispatching(check_lease):
             async for raw in kube.items(api.path()):
                 fleet.put(api, raw)
         tombstones = Tombstones(kube, NAMESPACE)
-        context = Context(kube, fleet, tenants, tombstones, Events(kube), check_lease)
+        last_known = LastKnownPlatforms(kube, NAMESPACE, fleet)
+        context = Context(kube, fleet, tenants, tombstones, last_known, Events(kube), check_lease)
         term = asyncio.create_task(Dispatcher(context).run())
         try:
             yield

@@ -4,14 +4,14 @@ import pytest
 
 from hack import web
 from hack.processes import until
-from tests.support.proxy import answer, on_watches, proxy_to, watch_error, when
+from tests.support.proxy import answer, on_watches, proxy_to_api, watch_error, when
 
 DAILY = "spec.agent.limits.maxDailyUsageCost"
 
 
 @pytest.fixture(scope="module")
 def wire(cluster):
-    with proxy_to(cluster.url, upstream_tls=cluster.tls) as proxy:
+    with proxy_to_api(cluster) as proxy:
         yield proxy
 
 
@@ -27,7 +27,7 @@ def operator(stack, shared_operator, wire):
 @pytest.fixture(scope="module", autouse=True)
 def shut_out(stack):
     """An operator that can never watch. It starts first, since it takes a minute to give up."""
-    with proxy_to() as server:
+    with proxy_to_api(stack.cluster) as server:
         server.fault = answer(403, {})
         pod = stack.operator(api_url=server.url)
         pod.start()

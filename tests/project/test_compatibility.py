@@ -121,7 +121,9 @@ def test_no_crd_refuses_or_drops_what_was_valid(release):
     for old in json.loads((release / "crds.json").read_text()):
         new = current[old["metadata"]["name"]]
         assert list(losses(schema(old), schema(new))) == []
-        assert old["spec"]["names"].items() <= new["spec"]["names"].items()
+        for key, name in old["spec"]["names"].items():
+            now = new["spec"]["names"][key]
+            assert set(name) <= set(now) if isinstance(name, list) else name == now
 
 
 @pytest.mark.parametrize(

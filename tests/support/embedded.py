@@ -16,8 +16,33 @@ OTHER_PROJECT = "0b9e2a55-3c1d-4f6e-8a77-5d2c9e4b1f00"
 TENANT = edited(load(EXAMPLES / "tenant.yaml"), {"registry.projects": [PROJECT, OTHER_PROJECT]})
 
 
-class Embedded:
-    key, project, other_project = "example-admin-key", PROJECT, OTHER_PROJECT
+class Remote:
+    """An embedded platform that runs elsewhere."""
+
+    project = PROJECT
+
+    def __init__(self, url, key):
+        self.url, self.key = url, key
+
+    def call(self, method, path, body=None, **options):
+        return web.call(method, self.url + path, body, **{"token": self.key, **options})
+
+    def apply(self, document, **options):
+        return self.call("POST", f"{PACKAGES}/apply", document, **options)
+
+    def export(self, name="invoice-desk"):
+        reply = self.call("GET", f"{PACKAGES}/{name}/export")
+        return None if reply.status == 404 else reply.checked()
+
+    def agent(self, name="invoice-desk"):
+        return self.export(name)["spec"]["agent"]
+
+    def console(self, edit, name="invoice-desk"):
+        return self.call("PATCH", f"/api/console/agents/{name}", as_patch(edit)).checked()
+
+
+class Embedded(Remote):
+    key, other_project = "example-admin-key", OTHER_PROJECT
 
     def __init__(self, folder):
         folder.mkdir(exist_ok=True)
@@ -45,22 +70,6 @@ class Embedded:
     def add_tool(self, tool, *versions):
         tools = self.tenant["registry"]["tools"]
         self.edit_tenant({"registry.tools": {**tools, tool: [*tools.get(tool, []), *versions]}})
-
-    def call(self, method, path, body=None, **options):
-        return web.call(method, self.url + path, body, **{"token": self.key, **options})
-
-    def apply(self, document, **options):
-        return self.call("POST", f"{PACKAGES}/apply", document, **options)
-
-    def export(self, name="invoice-desk"):
-        reply = self.call("GET", f"{PACKAGES}/{name}/export")
-        return None if reply.status == 404 else reply.checked()
-
-    def agent(self, name="invoice-desk"):
-        return self.export(name)["spec"]["agent"]
-
-    def console(self, edit, name="invoice-desk"):
-        return self.call("PATCH", f"/api/console/agents/{name}", as_patch(edit)).checked()
 
 
 def route(agent, *steps):

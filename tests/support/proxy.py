@@ -110,6 +110,10 @@ def proxy_to(target=None, upstream_tls=True, tls=None):
         yield proxy
 
 
+def proxy_to_api(cluster):
+    return proxy_to(cluster.url, upstream_tls=cluster.tls, tls=cluster.server_tls)
+
+
 def _end_to_end(headers):
     return {name: value for name, value in headers.items() if name.lower() not in HOP_BY_HOP}
 

@@ -67,8 +67,10 @@ spec:
     - expression: variables.now == '' || size(variables.added) == 0
       messageExpression: variables.added.transformList(i, fault, i < 20, string(fault)).join('; ')
       message: has unknown fields or nulls; `agentpkg validate` lists them
+      reason: Forbidden
     - expression: oldObject == null || object.?spec.?package.?name.orValue(object.metadata.name) == oldObject.?spec.?package.?name.orValue(oldObject.metadata.name)
       message: spec.package.name cannot change; another name is another agent
+      reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -151,6 +153,7 @@ spec:
     - expression: variables.now == '' || size(variables.added) == 0
       messageExpression: variables.added.transformList(i, fault, i < 20, string(fault)).join('; ')
       message: has unknown fields or nulls; `agentpkg validate` lists them
+      reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -223,6 +226,7 @@ spec:
     - expression: variables.now == '' || size(variables.added) == 0
       messageExpression: variables.added.transformList(i, fault, i < 20, string(fault)).join('; ')
       message: has unknown fields or nulls; `agentpkg validate` lists them
+      reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -30,38 +30,74 @@ kustomize.toolkit.fluxcd.io/prune: disabled
 {{- if and .Values.embedded.enabled (not .Values.platform.outermind) (not .Values.platform.kindgi) }}yes{{ end }}
 {{- end }}
 
+{{/* Takes defaults and a user's values, and lays the second over the first. */}}
+{{- define "agentpackage.overlay" -}}
+{{- $result := first . }}
+{{- range $key, $value := last . }}
+  {{- $_ := set $result $key $value }}
+  {{- if kindIs "invalid" $value }}{{ $_ := unset $result $key }}{{ end }}
+{{- end }}
+{{- toYaml $result }}
+{{- end }}
+
+{{/* Takes a component's name and its values. The selector's labels win. */}}
+{{- define "agentpackage.podLabels" -}}
+{{- $selector := include "agentpackage.selector" (first .) | fromYaml }}
+{{- merge $selector ((last .).podLabels | default dict) | toYaml }}
+{{- end }}
+
+{{/* This and the next take the root context and a component's values. Their defaults are here, and
+not in values.yaml, whose new entries `helm upgrade --reuse-values` does not read. */}}
 {{- define "agentpackage.pod" -}}
+{{- $root := first . }}
+{{- $values := last . }}
+{{- $security := dict "runAsNonRoot" true "seccompProfile" (dict "type" "RuntimeDefault") }}
+{{- if not (or $root.Values.openShift ($root.Capabilities.APIVersions.Has "security.openshift.io/v1")) }}
+  {{- $security = merge $security (dict "runAsUser" 65532 "runAsGroup" 65532 "fsGroup" 65532) }}
+{{- end -}}
 securityContext:
-  runAsNonRoot: true
-  runAsUser: 65532
-  runAsGroup: 65532
-  fsGroup: 65532
-  seccompProfile: {type: RuntimeDefault}
+  {{- include "agentpackage.overlay" (list $security $values.podSecurityContext) | nindent 2 }}
 enableServiceLinks: false
-{{- with .Values.image.pullSecrets }}
+{{- with $root.Values.image.pullSecrets }}
 imagePullSecrets:
   {{- range . }}
   - name: {{ . }}
   {{- end }}
 {{- end }}
-{{- end }}
-
-{{- define "agentpackage.container" -}}
-image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
-imagePullPolicy: {{ .Values.image.pullPolicy }}
-securityContext:
-  allowPrivilegeEscalation: false
-  readOnlyRootFilesystem: true
-  capabilities: {drop: [ALL]}
-{{- end }}
-
-{{/* Takes a component's values. */}}
-{{- define "agentpackage.scheduling" -}}
-{{- range $key, $value := pick . "nodeSelector" "tolerations" "affinity" "priorityClassName" }}
+{{- range $key, $value := pick $values "nodeSelector" "tolerations" "affinity" "priorityClassName" }}
 {{- if $value }}
 {{ dict $key $value | toYaml }}
 {{- end }}
 {{- end }}
+{{- end }}
+
+{{- define "agentpackage.container" -}}
+{{- $root := first . }}
+{{- $image := $root.Values.image }}
+{{- $reference := printf "%s:%s" $image.repository ($image.tag | default $root.Chart.AppVersion) }}
+{{- with $image.digest }}{{ $reference = printf "%s@%s" $image.repository . }}{{ end }}
+{{- $security := dict "allowPrivilegeEscalation" false "readOnlyRootFilesystem" true "capabilities" (dict "drop" (list "ALL")) -}}
+image: {{ $reference | quote }}
+imagePullPolicy: {{ $image.pullPolicy }}
+securityContext:
+  {{- include "agentpackage.overlay" (list $security (last .).securityContext) | nindent 2 }}
+{{- end }}
+
+{{/* Takes a field's name and several lists, and gives the field unless they are all empty. */}}
+{{- define "agentpackage.joined" -}}
+{{- $items := list }}
+{{- range rest . }}{{ $items = concat $items (. | default list) }}{{ end }}
+{{- with $items }}{{ dict (first $) . | toYaml }}{{ end }}
+{{- end }}
+
+{{/* A constraint with no selector would count no pods, so it gets the operator's own. */}}
+{{- define "agentpackage.spread" -}}
+{{- $own := dict "matchLabels" (include "agentpackage.selector" "operator" | fromYaml) }}
+{{- $constraints := list }}
+{{- range .Values.operator.topologySpreadConstraints }}
+  {{- $constraints = append $constraints (set (deepCopy .) "labelSelector" (.labelSelector | default $own)) }}
+{{- end }}
+{{- include "agentpackage.joined" (list "topologySpreadConstraints" $constraints) }}
 {{- end }}
 
 {{- define "agentpackage.defaultPlatform" -}}
@@ -70,7 +106,8 @@ securityContext:
   {{- if not (get $spec .) }}{{ $spec = omit $spec . }}{{ end }}
 {{- end }}
 {{- if include "agentpackage.embedded" . }}
-  {{- $url := printf "http://agentpackage-platform.%s.svc:8480" .Release.Namespace }}
+  {{- /* The operator fills the namespace in, so that it follows a kustomize overlay. */}}
+  {{- $url := "http://agentpackage-platform.$(POD_NAMESPACE).svc:8480" }}
   {{- $key := dict "name" "agentpackage-platform-key" "key" "token" }}
   {{- $export := "app/provisioning/agent-packages/{name}/export" }}
   {{- $_ := set $spec "outermind" (dict "url" (print $url "/api") "exportPath" $export "keySecret" $key) }}

@@ -21,13 +21,12 @@ spec:
       expression: >-
         variables.id != '' &&
         variables.id != oldObject.metadata.?annotations[?'agentpackage.dev/approve'].orValue('')
+    - name: isGitOps
+      expression: {{ include "agentpackage.isGitOps" . | quote }}
   validations:
-    {{- range .Values.admission.gitOpsAccounts }}
-    {{- $pattern := printf "^%s$" (regexQuoteMeta . | replace "\\*" ".*") }}
-    - expression: {{ printf "!variables.approves || !request.userInfo.username.matches(%s)" (toJson $pattern) | quote }}
+    - expression: "!variables.approves || !variables.isGitOps"
       message: an approval cannot come from Git; remove the annotation, and use `agentpkg approve`
       reason: Forbidden
-    {{- end }}
     - expression: "!variables.approves || authorizer.requestResource.check('approve').allowed()"
       message: approving a plan needs the verb `approve`, which the agentpackage-approver role has
       reason: Forbidden

@@ -43,20 +43,24 @@ spec:
   template:
     metadata:
       labels:
-        {{- include "agentpackage.selector" "platform" | nindent 8 }}
+        {{- include "agentpackage.podLabels" (list "platform" .Values.embedded) | nindent 8 }}
+      {{- with .Values.embedded.podAnnotations }}
+      annotations:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
     spec:
       automountServiceAccountToken: false
-      {{- include "agentpackage.pod" . | nindent 6 }}
-      {{- include "agentpackage.scheduling" .Values.embedded | indent 6 }}
+      {{- include "agentpackage.pod" (list . .Values.embedded) | nindent 6 }}
       containers:
         - name: platform
-          {{- include "agentpackage.container" . | nindent 10 }}
+          {{- include "agentpackage.container" (list . .Values.embedded) | nindent 10 }}
           args:
             - platform
             - --tenant=/etc/agentpackage/tenant.yaml
             - --data=/var/lib/agentpackage
             - --host=  # every address, IPv4 and IPv6
             - --port=8480
+          {{- include "agentpackage.joined" (list "env" .Values.embedded.extraEnv) | nindent 10 }}
           ports:
             - {name: http, containerPort: 8480}
           startupProbe:
@@ -76,6 +80,9 @@ spec:
             - {name: tenant, mountPath: /etc/agentpackage, readOnly: true}
             - {name: key, mountPath: /etc/agentpackage-key, readOnly: true}
             - {name: data, mountPath: /var/lib/agentpackage}
+            {{- with .Values.embedded.extraVolumeMounts }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
       volumes:
         - {name: tenant, configMap: {name: agentpackage-platform}}
         - name: key
@@ -84,6 +91,9 @@ spec:
             # Naming the entry makes the pod wait until the operator has generated it.
             items: [{key: token, path: token}]
         - {name: data, persistentVolumeClaim: {claimName: agentpackage-platform}}
+        {{- with .Values.embedded.extraVolumes }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
 ---
 apiVersion: v1
 kind: Service

@@ -64,7 +64,7 @@ rules:
     verbs: [create]
   - apiGroups: [""]
     resources: [configmaps]
-    resourceNames: [agentpackage-deactivated]
+    resourceNames: [agentpackage-deactivated, agentpackage-platforms]
     verbs: [get, patch]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]

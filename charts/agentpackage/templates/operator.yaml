@@ -20,7 +20,7 @@ spec:
   template:
     metadata:
       labels:
-        {{- include "agentpackage.selector" "operator" | nindent 8 }}
+        {{- include "agentpackage.podLabels" (list "operator" .Values.operator) | nindent 8 }}
       annotations:
         checksum/platform: {{ list .Values.platform (dig "registry" "projects" list .Values.embedded.tenant) | toJson | sha256sum }}
         {{- with .Values.operator.podAnnotations }}
@@ -28,11 +28,11 @@ spec:
         {{- end }}
     spec:
       serviceAccountName: agentpackage-operator
-      {{- include "agentpackage.pod" . | nindent 6 }}
-      {{- include "agentpackage.scheduling" .Values.operator | indent 6 }}
+      {{- include "agentpackage.pod" (list . .Values.operator) | nindent 6 }}
+      {{- include "agentpackage.spread" . | nindent 6 }}
       containers:
         - name: operator
-          {{- include "agentpackage.container" . | nindent 10 }}
+          {{- include "agentpackage.container" (list . .Values.operator) | nindent 10 }}
           args:
             - operator
             - --namespace=$(POD_NAMESPACE)
@@ -49,6 +49,14 @@ spec:
           env:
             - {name: POD_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
             - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
+            {{- with (.Values.proxy).url }}
+            {{- $direct := list "$(KUBERNETES_SERVICE_HOST)" ".svc" ".cluster.local" }}
+            - {name: HTTPS_PROXY, value: {{ quote . }}}
+            - {name: NO_PROXY, value: {{ concat $direct ($.Values.proxy.noProxy | default list) | join "," | quote }}}
+            {{- end }}
+            {{- with .Values.operator.extraEnv }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
           ports:
             - {name: http, containerPort: 8080}
           startupProbe:
@@ -64,12 +72,14 @@ spec:
             timeoutSeconds: 5
           resources:
             {{- toYaml .Values.operator.resources | nindent 12 }}
-      {{- if .Values.platform.create }}
-          volumeMounts:
-            - {name: config, mountPath: /etc/agentpackage, readOnly: true}
-      volumes:
-        - {name: config, configMap: {name: agentpackage-operator}}
-      {{- end }}
+          {{- $mounts := list }}
+          {{- $volumes := list }}
+          {{- if .Values.platform.create }}
+            {{- $mounts = list (dict "name" "config" "mountPath" "/etc/agentpackage" "readOnly" true) }}
+            {{- $volumes = list (dict "name" "config" "configMap" (dict "name" "agentpackage-operator")) }}
+          {{- end }}
+          {{- include "agentpackage.joined" (list "volumeMounts" $mounts .Values.operator.extraVolumeMounts) | nindent 10 }}
+      {{- include "agentpackage.joined" (list "volumes" $volumes .Values.operator.extraVolumes) | nindent 6 }}
 ---
 apiVersion: v1
 kind: Service

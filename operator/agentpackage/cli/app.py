@@ -1,6 +1,6 @@
 """The `agentpkg` command.
 
-Each command imports its own module when it runs. kopf and kubernetes take two seconds to load, and
+Each command imports its own module when it runs. kopf and aiohttp are slow to load, and
 `--help` and `validate` must not wait for them.
 """
 

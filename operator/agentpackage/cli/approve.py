@@ -18,9 +18,11 @@ from agentpackage.resources.status import WaitingPlan
 
 def run(selection: Selection, plan_id: str | None, timeout: float, *, yes: bool) -> int:
     # Two visits to the cluster, so that the question is not asked inside the event loop.
+    resources = selection.run(_listed)
+    selection.name_context()
     orders = [
         (resource, _order(resource, plan))
-        for resource, plan in _waiting(selection.run(_listed), plan_id)
+        for resource, plan in _waiting(resources, plan_id)
         if _is_wanted(resource, plan, ask=not (yes or plan_id))
     ]
     if not orders:

@@ -3,12 +3,16 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from http import HTTPStatus
 from typing import Any, TypeVar
 
-from agentpackage.cli.terminal import CommandError
+from agentpackage.cli.terminal import CommandError, note
 from agentpackage.core.validation import did_you_mean
-from agentpackage.kube.client import Kube, KubeError, connect
+from agentpackage.kube import kubeconfig
+from agentpackage.kube.client import Kube, connect
+from agentpackage.kube.credentials import Credentials
+from agentpackage.kube.errors import KubeError
 from agentpackage.resources.agent import AgentResource
 from agentpackage.resources.kinds import BY_WORD, KINDS, AgentKind
 
@@ -30,6 +34,15 @@ class Selection:
     selector: str | None
     everything: bool
     context: str | None
+
+    @cached_property
+    def _credentials(self) -> Credentials:
+        """Read once, so that `kubectl config use-context` cannot move a command under way."""
+        return Credentials(kubeconfig.load(self.context))
+
+    def name_context(self) -> None:
+        """A command that writes says where to, before it asks or writes."""
+        note(f"Context: {self._credentials.context}")
 
     def run(self, work: Callable[[Kube, list[Resource]], Awaitable[T]]) -> T:
         if not (self.names or self.selector or self.all_namespaces or self.everything):
@@ -62,7 +75,7 @@ class Selection:
         )
 
     async def _run(self, work: Callable[[Kube, list[Resource]], Awaitable[T]]) -> T:
-        async with connect(self.context) as kube:
+        async with connect(self._credentials) as kube:
             resources = await self.read(kube)
             for given in self.names:
                 kinds, name = _split(given)

@@ -8,10 +8,11 @@ from typing import Any
 
 from agentpackage.cli.findings import Finding, located
 from agentpackage.cli.terminal import CommandError, note, progress
-from agentpackage.core.data import Json, at
+from agentpackage.core.data import Json, at, put
 from agentpackage.core.text import count, summary
 from agentpackage.resources import files
 from agentpackage.resources.files import Document
+from agentpackage.resources.kinds import KINDS
 from agentpackage.resources.manifests import Manifest, is_platform, recognise
 from agentpackage.resources.platform import PlatformSpec, parse_platform
 from agentpackage.resources.yaml_text import UnreadableError
@@ -67,11 +68,16 @@ def read_whole(file: Path) -> list[Document]:
         raise CommandError(files.explain(file, error)) from None
 
 
-def read_platform(file: Path) -> tuple[Json, PlatformSpec]:
+def read_platform(file: Path, namespace: str | None = None) -> tuple[Json, PlatformSpec]:
+    """`namespace` takes the place of $(POD_NAMESPACE) in its URLs."""
     found = [document for document in read_whole(file) if is_platform(document.value)]
     if len(found) != 1:
         raise CommandError(f"{file}: must hold one AgentPlatform, not {len(found)}")
-    if isinstance(spec := parse_platform(found[0].value), list):
+    platform = found[0].value
+    for path in (f"spec.{kind.vendor}.url" for kind in KINDS):
+        if namespace and isinstance(url := at(platform, path), str):
+            platform = put(platform, path, url.replace("$(POD_NAMESPACE)", namespace))
+    if isinstance(spec := parse_platform(platform), list):
         lines = (f"{f.file}:{f.line}:{f.column}: {f.text}" for f in located(found[0], "", spec))
         raise CommandError("\n".join(lines))
-    return found[0].value, spec
+    return platform, spec

@@ -21,7 +21,8 @@ from agentpackage.cli.terminal import (
 from agentpackage.core.data import Json
 from agentpackage.core.reason import Reason
 from agentpackage.core.text import count
-from agentpackage.kube.client import MERGE_PATCH, Kube, KubeError
+from agentpackage.kube.client import MERGE_PATCH, Kube
+from agentpackage.kube.errors import KubeError
 from agentpackage.resources import names
 
 AT_ONCE = 16
@@ -68,6 +69,7 @@ def run(selection: Selection, order: Order, seconds: float) -> int:
     async def work(kube: Kube, resources: list[Resource]) -> int:
         if not resources:
             raise CommandError(f"no agent in {selection.where(kube)} matches")
+        selection.name_context()
         return await carry_out(kube, selection, [(r, order) for r in resources], seconds)
 
     return selection.run(work)

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import ssl
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,6 +14,7 @@ from agentpackage.resources.files import explain
 from agentpackage.resources.kinds import BY_WORD, DEFINITION_KIND, PACKAGE_KIND, AgentKind
 from agentpackage.resources.platform import Target
 from agentpackage.transport import address
+from agentpackage.transport.secrets import certificates_in, key_from
 
 if TYPE_CHECKING:
     from agentpackage.transport.http import Http
@@ -71,7 +71,7 @@ class Remote:
         try:
             return asyncio.run(self._run(self.url, work))
         except UnauthorizedError as error:
-            raise CommandError(f"{error}; check {self.key_file or f'${KEY_VARIABLE}'}") from None
+            raise CommandError(f"{error}; check {self._key_source}") from None
         except PlatformError as error:
             raise CommandError(str(error)) from None
 
@@ -79,21 +79,34 @@ class Remote:
         from agentpackage.transport.budget import Budget
         from agentpackage.transport.http import FixedKey, Http, open_session
 
-        key = (_text(self.key_file) if self.key_file else os.environ.get(KEY_VARIABLE, "")).strip()
-        if not key:
-            raise CommandError(f"give the platform's key, in ${KEY_VARIABLE} or with --key-file")
-        try:
-            session = open_session(_text(self.ca_file) if self.ca_file else None)
-        except (ssl.SSLError, TypeError):
-            raise CommandError(f"{self.ca_file}: must hold PEM certificates") from None
-        async with session:
+        key = self._key()
+        async with open_session(self._authorities()) as session:
             return await work(Http(session, url, FixedKey(key), Budget(REQUESTS_PER_SECOND)))
 
+    def _key(self) -> str:
+        given = os.environ.get(KEY_VARIABLE)
+        if not (self.key_file or given):
+            raise CommandError(f"give the platform's key, in ${KEY_VARIABLE} or with --key-file")
+        try:
+            return key_from(_bytes(self.key_file) if self.key_file else os.fsencode(str(given)))
+        except ValueError as error:
+            raise CommandError(f"the key in {self._key_source} {error}") from None
 
-def _text(file: Path) -> str:
+    @property
+    def _key_source(self) -> str:
+        return str(self.key_file or f"${KEY_VARIABLE}")
+
+    def _authorities(self) -> str | None:
+        if self.ca_file is None:
+            return None
+        try:
+            return certificates_in(_bytes(self.ca_file).decode("latin-1"))
+        except ValueError as error:
+            raise CommandError(f"{self.ca_file}: {error}, saved as ASCII or UTF-8") from None
+
+
+def _bytes(file: Path) -> bytes:
     try:
-        return file.read_text("utf-8-sig")
+        return file.read_bytes()
     except OSError as error:
         raise CommandError(explain(file, error)) from None
-    except UnicodeDecodeError:
-        raise CommandError(f"{file}: is not UTF-8 text; save it as UTF-8") from None

@@ -27,11 +27,15 @@ def operator(
         str | None, Option(metavar="NAME", help="Its name in the Lease. No two may share one.")
     ] = None,
     platform_file: Annotated[
-        Path | None, Option(help="An AgentPlatform to create or update at the start.")
+        Path | None,
+        Option(
+            help="An AgentPlatform to create or update at the start. "
+            "In its URLs, $(POD_NAMESPACE) stands for --namespace."
+        ),
     ] = None,
     generate_key: Annotated[
         str | None,
-        Option(metavar="SECRET", help="Put a random token in this Secret if it has none."),
+        Option(metavar="SECRET", help="Put a random token in this Secret whenever it has none."),
     ] = None,
     log_level: LogLevel = "info",
     log_format: LogFormat = None,

@@ -21,9 +21,9 @@ def run_operator(
     key_secret: str | None,
 ) -> None:
     from agentpackage.controller import operator
-    from agentpackage.kube.client import KubeError
+    from agentpackage.kube.errors import KubeError
 
-    platform = read_platform(platform_file)[0] if platform_file else None
+    platform = read_platform(platform_file, namespace)[0] if platform_file else None
     identity = identity or f"{socket.gethostname()}-{uuid.uuid4().hex[:8]}"
     with _explained(host, port, KubeError):
         asyncio.run(

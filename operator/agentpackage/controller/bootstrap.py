@@ -1,4 +1,4 @@
-"""What the chart leaves to the operator.
+"""What the chart leaves to the operator: the default AgentPlatform, and the embedded one's key.
 
 Helm cannot create a resource in the release that defines its kind, and Argo CD renders a chart
 with no cluster to look in, so a key made by a template would change at each sync.
@@ -10,49 +10,61 @@ import logging
 import secrets
 
 from agentpackage.core.data import Json, at
-from agentpackage.kube.client import (
-    APPLY_PATCH,
-    FIELD_MANAGER,
-    MERGE_PATCH,
-    SECRET,
-    Kube,
-    KubeError,
-)
+from agentpackage.kube.client import APPLY_PATCH, FIELD_MANAGER, MERGE_PATCH, SECRET, Kube
+from agentpackage.kube.errors import KubeError
 from agentpackage.resources.names import AGENT_PLATFORM
 
 log = logging.getLogger(__name__)
 
+# Also how often the key's Secret is read. Watching it would need the right to list Secrets.
 RETRY_SECONDS = 2
 
 
 async def bootstrap(kube: Kube, namespace: str, platform: Json, key_secret: str | None) -> None:
-    while True:
-        try:
-            if key_secret:
-                await _fill_in_key(kube, SECRET.path(namespace, key_secret))
-            if platform:
-                await _apply(kube, platform)
-        except KubeError as error:
-            log.warning("Cannot set up the default platform yet: %s", error)
-            await asyncio.sleep(RETRY_SECONDS)
-        else:
-            return
+    async with asyncio.TaskGroup() as group:
+        if key_secret:
+            group.create_task(_keep_key_filled(kube, SECRET.path(namespace, key_secret)))
+        if platform:
+            group.create_task(_apply(kube, platform))
 
 
 async def _apply(kube: Kube, platform: Json) -> None:
     path = AGENT_PLATFORM.path(name=platform["metadata"]["name"])
-    if at(await kube.get(path), "spec") != platform["spec"]:
-        await kube.request(
-            "PATCH", path, platform, APPLY_PATCH, fieldManager=FIELD_MANAGER, force="true"
-        )
+    while True:
+        try:
+            if at(await kube.get(path), "spec") != platform["spec"]:
+                await kube.request(
+                    "PATCH", path, platform, APPLY_PATCH, fieldManager=FIELD_MANAGER, force="true"
+                )
+            return
+        except KubeError as error:
+            log.warning("Cannot set up the default platform yet: %s", error)
+            await asyncio.sleep(RETRY_SECONDS)
 
 
-async def _fill_in_key(kube: Kube, path: str) -> None:
-    secret = await kube.request("GET", path)
-    if not at(secret, "data.token"):
-        token = base64.b64encode(secrets.token_urlsafe(32).encode()).decode()
-        version = {"resourceVersion": secret["metadata"]["resourceVersion"]}
-        await kube.request(
-            "PATCH", path, {"metadata": version, "data": {"token": token}}, MERGE_PATCH
-        )
-        log.info("Generated the embedded platform's key")
+async def _keep_key_filled(kube: Kube, path: str) -> None:
+    """Replacing the Secret with its manifest empties it. The platform still has the old key
+    mounted, so that one is put back. A Secret that was deleted and made again gets a new key."""
+    last: Json = None
+    complaint = ""
+    while True:
+        try:
+            secret = await kube.request("GET", path)
+            if not at(secret, "data.token"):
+                is_same = at(last, "metadata.uid") == secret["metadata"]["uid"]
+                secret = await _fill(kube, path, secret, last["data"]["token"] if is_same else None)
+            last, complaint = secret, ""
+        except KubeError as error:
+            if complaint != (complaint := str(error)):
+                log.warning("Cannot fill in the embedded platform's key: %s", error)
+        await asyncio.sleep(RETRY_SECONDS)
+
+
+async def _fill(kube: Kube, path: str, secret: Json, earlier: str | None) -> Json:
+    token = earlier or base64.b64encode(secrets.token_urlsafe(32).encode()).decode()
+    version = {"resourceVersion": secret["metadata"]["resourceVersion"]}
+    filled = await kube.request(
+        "PATCH", path, {"metadata": version, "data": {"token": token}}, MERGE_PATCH
+    )
+    log.info("%s the embedded platform's key", "Restored" if earlier else "Generated")
+    return filled

@@ -16,7 +16,7 @@ from agentpackage.controller.probing import Probes
 from agentpackage.controller.queue import LONGEST_TURN, Lane, Queue
 from agentpackage.controller.reconcile import reconcile
 from agentpackage.controller.turn import Context, OvertakenError, Turn
-from agentpackage.kube.client import KubeError
+from agentpackage.kube.errors import KubeError
 from agentpackage.kube.lease import NotLeaderError
 from agentpackage.resources.platform import DEFAULT_INTERVAL, PlatformSpec, Target
 
@@ -40,6 +40,7 @@ class Dispatcher:
         self._holds: dict[Hashable, Hold] = {}  # by the uid and the claim of each turn under way
 
     async def run(self) -> None:
+        await self._context.last_known.load()
         self._fleet.listener = self
         try:
             for name in self._fleet.platforms:

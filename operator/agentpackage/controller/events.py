@@ -10,7 +10,8 @@ from agentpackage.controller.memory import now
 from agentpackage.core.data import Json
 from agentpackage.core.reason import STALLED, Reason
 from agentpackage.core.text import line
-from agentpackage.kube.client import EVENT, FIELD_MANAGER, Kube, KubeError
+from agentpackage.kube.client import EVENT, FIELD_MANAGER, Kube
+from agentpackage.kube.errors import KubeError
 from agentpackage.resources.agent import AgentResource
 from agentpackage.resources.status import Status
 

@@ -17,6 +17,7 @@ from agentpackage.controller.dispatcher import Dispatcher
 from agentpackage.controller.events import Events
 from agentpackage.controller.fleet import Fleet
 from agentpackage.controller.gauges import Snapshot
+from agentpackage.controller.last_known import LastKnownPlatforms
 from agentpackage.controller.tenants import Tenants
 from agentpackage.controller.tombstones import Tombstones
 from agentpackage.controller.turn import Context
@@ -76,7 +77,10 @@ class Operator:
         kube, options = self._kube, self._options
         tombstones = Tombstones(kube, options.namespace)
         tenants = Tenants(kube, options.namespace, self._lease.check)
-        context = Context(kube, self._fleet, tenants, tombstones, self._events, self._lease.check)
+        last_known = LastKnownPlatforms(kube, options.namespace, self._fleet)
+        context = Context(
+            kube, self._fleet, tenants, tombstones, last_known, self._events, self._lease.check
+        )
         try:
             async with aclosing(tenants), asyncio.TaskGroup() as group:
                 self._dispatcher = Dispatcher(context)
@@ -132,4 +136,5 @@ async def run(options: Options) -> None:
     gc.freeze()
     gc.set_threshold(20_000)
     async with connect() as kube:
+        log.info("Context: %s", kube.context)
         await Operator(kube, options).run()

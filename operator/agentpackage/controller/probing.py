@@ -11,7 +11,8 @@ from agentpackage.core.data import Json
 from agentpackage.core.interfaces import PlatformError
 from agentpackage.core.problem import Problem
 from agentpackage.core.reason import Reason
-from agentpackage.kube.client import JSON_PATCH, KubeError
+from agentpackage.kube.client import JSON_PATCH
+from agentpackage.kube.errors import KubeError
 from agentpackage.kube.lease import NotLeaderError
 from agentpackage.resources.kinds import KINDS
 from agentpackage.resources.names import AGENT_PLATFORM
@@ -63,6 +64,7 @@ class Probes:
                 Reason.INVALID,
                 f"Nothing is sent until this is fixed: {'; '.join(map(str, spec))}",
             )
+        await self._context.last_known.remember(name, spec)
         tenant = self._context.tenants.get(name, spec)
         tenant.memory.clear()
         errors: list[tuple[Reason, str]] = []

@@ -42,5 +42,11 @@ def take_seat(turn: Turn[Doc]) -> Seat[Doc] | Outcome:
         )
     secret = access.key_secret or endpoint.key_secret
     tenant = turn.context.tenants.get(name, platform)
-    client = tenant.client(resource.kind, turn.target, secret, urgent=resource.is_stopped)
+    client = tenant.client(
+        resource.kind,
+        turn.target,
+        secret,
+        urgent=resource.is_stopped,
+        switches_off=resource.is_stopped or resource.is_deleted,
+    )
     return Seat(platform, access, turn.target, client, may_look)

@@ -7,7 +7,7 @@ from functools import partial
 import aiohttp
 
 from agentpackage.controller import metrics
-from agentpackage.controller.keys import SecretKey
+from agentpackage.controller.keys import LastReadKey, SecretKey
 from agentpackage.core.data import Json
 from agentpackage.core.interfaces import Client, Doc
 from agentpackage.kube.client import Kube
@@ -30,14 +30,20 @@ class Tenant:
     _keys: dict[KeySecret, SecretKey] = field(default_factory=dict)
 
     def client(
-        self, kind: AgentKind[Doc], target: Target, secret: KeySecret, *, urgent: bool = False
+        self,
+        kind: AgentKind[Doc],
+        target: Target,
+        secret: KeySecret,
+        *,
+        urgent: bool = False,
+        switches_off: bool = False,
     ) -> Client[Doc]:
         if secret not in self._keys:
             self._keys[secret] = self.new_key(secret, self.spec.check_interval_seconds)
         http = Http(
             self.session,
             target.url,
-            self._keys[secret],
+            LastReadKey(self._keys[secret]) if switches_off else self._keys[secret],
             self.budget,
             urgent=urgent,
             before_write=self.before_write,

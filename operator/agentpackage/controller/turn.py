@@ -9,16 +9,18 @@ from agentpackage.controller import report
 from agentpackage.controller.entry import Entry
 from agentpackage.controller.events import Events, transitions
 from agentpackage.controller.fleet import Fleet
+from agentpackage.controller.last_known import LastKnownPlatforms
 from agentpackage.controller.memory import Memory
 from agentpackage.controller.outcome import Outcome
 from agentpackage.controller.tenants import Tenants
 from agentpackage.controller.tombstones import Tombstones
 from agentpackage.core.data import Json, digest
 from agentpackage.core.interfaces import Doc
-from agentpackage.kube.client import JSON_PATCH, MERGE_PATCH, Kube, KubeError
+from agentpackage.kube.client import JSON_PATCH, MERGE_PATCH, Kube
+from agentpackage.kube.errors import KubeError
 from agentpackage.resources import names
 from agentpackage.resources.agent import AgentResource
-from agentpackage.resources.platform import Target
+from agentpackage.resources.platform import PlatformSpec, Target
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Context:
     fleet: Fleet
     tenants: Tenants
     tombstones: Tombstones
+    last_known: LastKnownPlatforms
     events: Events
     check_lease: Callable[[], None]
 
@@ -40,7 +43,7 @@ class Turn(Generic[Doc]):
         self.context, self.claim, self._request = context, entry.claim, entry.request
         self.is_acting = False
         self.resource: AgentResource[Doc] = entry.resource()
-        self.platform = context.fleet.spec(self.claim.platform)
+        self.platform = self._platform()
         self.target = self._target()
         self.memory = Memory.of(self.resource, str(self.target or ""))
 
@@ -53,7 +56,7 @@ class Turn(Generic[Doc]):
         fleet = self.context.fleet
         entry = fleet.agents.get(self.resource.uid)
         is_current = entry and entry.request == self._request
-        if not is_current or fleet.spec(self.claim.platform) is not self.platform:
+        if not is_current or self._platform() is not self.platform:
             raise OvertakenError
         self.is_acting = True
 
@@ -95,6 +98,14 @@ class Turn(Generic[Doc]):
         if not others:
             # At once, so that an heir does not wait for the watch.
             self.context.fleet.drop(self.resource.uid)
+
+    def _platform(self) -> PlatformSpec | None:
+        """A deleted AgentPlatform still serves to switch off what was applied through it."""
+        fleet, resource, name = self.context.fleet, self.resource, self.claim.platform
+        switches_off = resource.has_finalizer and (resource.is_deleted or resource.is_stopped)
+        if switches_off and name not in fleet.platforms:
+            return self.context.last_known.get(name)
+        return fleet.spec(name)
 
     def _target(self) -> Target | None:
         resource, applied = self.resource, self.resource.status.applied

@@ -12,13 +12,14 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from http import HTTPStatus
-from typing import Any
+from typing import Any, cast
 
 import aiohttp
 import kopf
 
 from agentpackage.controller.fleet import WATCHED, Fleet
-from agentpackage.kube.client import METADATA_ONLY, PAGE_SIZE, Kube, KubeError
+from agentpackage.kube.client import FIELD_MANAGER, METADATA_ONLY, PAGE_SIZE, Kube
+from agentpackage.kube.errors import KubeError
 from agentpackage.resources.names import ResourceType
 
 log = logging.getLogger(__name__)
@@ -90,7 +91,12 @@ class Watches:
     async def _run_kopf(self, served: list[ResourceType], take_signals: Callable[[], None]) -> None:
         """Not `kopf.operator`, which cancels every task of the process when a watch fails."""
         watchers = await kopf.spawn_tasks(
-            registry=self._registry(served), settings=_settings(), standalone=True, clusterwide=True
+            registry=self._registry(served),
+            settings=_settings(),
+            standalone=True,
+            clusterwide=True,
+            # Only kopf's peering uses it. Left out, kopf looks up our uid, which passwd may lack.
+            identity=cast(Any, FIELD_MANAGER),
         )
         take_signals()
         missing = [asyncio.create_task(self._installed(api)) for api in set(WATCHED) - set(served)]

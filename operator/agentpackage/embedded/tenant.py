@@ -14,6 +14,7 @@ from agentpackage.core.model import Filled, Matches, Model, Uuid
 from agentpackage.core.validation import check
 from agentpackage.resources import files
 from agentpackage.resources.yaml_text import UnreadableError
+from agentpackage.transport.secrets import key_from
 
 log = logging.getLogger(__name__)
 
@@ -119,12 +120,13 @@ class TenantFile:
         if (key.token is None) == (key.token_file is None):
             raise TenantError(f"{where}: needs either token or tokenFile")
         try:
-            token = key.token or (self._path.parent / str(key.token_file)).read_text("utf-8-sig")
-        except (OSError, UnicodeDecodeError) as error:
+            if key.token_file is None:
+                return key_from(str(key.token).encode(errors="replace"))
+            return key_from((self._path.parent / key.token_file).read_bytes())
+        except OSError as error:
             raise TenantError(f"{where}: cannot read tokenFile: {error}") from None
-        if not token.strip():
-            raise TenantError(f"{where}: the token is empty")
-        return token.strip()
+        except ValueError as error:
+            raise TenantError(f"{where}: the token {error}") from None
 
     def _stamp(self) -> list[tuple[int, ...]]:
         return [_stamp(path) for path in self._watched]

@@ -1,27 +1,31 @@
 """The Kubernetes API, as plain JSON.
 
-The `kubernetes` package finds the server and the credentials. Its typed clients are not used:
-CoreV1Api alone costs over 100 MiB.
+The `kubernetes` package is not used. It cannot be imported by a uid that has neither a home nor an
+entry in passwd, its typed clients cost over 100 MiB, and it reads a kubeconfig unlike kubectl.
 """
 
+import asyncio
 import json
-import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from http import HTTPStatus
 
 import aiohttp
-from kubernetes.aio import config as kubeconfig
-from kubernetes.aio.client.configuration import Configuration
-from kubernetes.aio.client.rest import RESTClientObject
 
 from agentpackage import __version__
 from agentpackage.core.data import Json, at
+from agentpackage.kube import kubeconfig
+from agentpackage.kube.connection import Connection
+from agentpackage.kube.credentials import Credentials
+from agentpackage.kube.errors import KubeError
 from agentpackage.resources.names import ResourceType
 
 FIELD_MANAGER = "agentpackage"
 TIMEOUT = aiohttp.ClientTimeout(total=20, sock_connect=5)
 PAGE_SIZE = 500
+# A busy API server says when to come back. kubectl does so this many times.
+MOST_RETRIES = 10
+LONGEST_RETRY_AFTER = 60
 
 JSON = "application/json"
 MERGE_PATCH = "application/merge-patch+json"
@@ -37,27 +41,21 @@ LEASE = ResourceType("coordination.k8s.io", "Lease", "leases")
 CRD = ResourceType("apiextensions.k8s.io", "CustomResourceDefinition", "customresourcedefinitions")
 
 
-class KubeError(Exception):
-    def __init__(self, message: str, status: int | None = None) -> None:
-        super().__init__(message)
-        self.status = status
-
-
 class Kube:
-    def __init__(self, config: Json, namespace: str) -> None:
-        self._config = config
-        self._tls = RESTClientObject(config).ssl_context
-        self.server: str = config.host.rstrip("/")
-        self.namespace = namespace  # the kubeconfig context's
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self.context = connection.context
+        self.server = self.context.cluster.server.rstrip("/")
+        self.namespace = self.context.namespace
         self.session = self.open_session()
 
     def open_session(self, *middlewares: aiohttp.ClientMiddlewareType) -> aiohttp.ClientSession:
         return aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(ssl=self._tls),
+            connector=aiohttp.TCPConnector(ssl=self._connection.tls),
             headers={"User-Agent": f"{FIELD_MANAGER}/{__version__}"},
-            middlewares=(self._sign, *middlewares),
+            middlewares=(self._connection.sign, *middlewares),
             timeout=TIMEOUT,
-            proxy=self._config.proxy,
+            proxy=self._connection.proxy,
         )
 
     async def get(self, path: str) -> Json:
@@ -88,50 +86,55 @@ class Kube:
         accept: str = JSON,
         **query: str,
     ) -> Json:
-        try:
-            async with self.session.request(
-                method,
-                self.server + path,
-                params=query,
-                data=None if body is None else json.dumps(body),
-                headers={"Content-Type": content_type, "Accept": accept},
-            ) as response:
-                is_json = response.content_type == JSON
-                answer = json.loads(await response.read()) if is_json else None
-        except (aiohttp.ClientError, TimeoutError, ValueError) as error:
-            cause = str(error) or "it timed out"
-            raise KubeError(f"no answer from the API server at {self.server}: {cause}") from None
+        data = None if body is None else json.dumps(body)
+        headers = {"Content-Type": content_type, "Accept": accept}
+        for retries_left in reversed(range(MOST_RETRIES + 1)):
+            # Before the request, whose time limit must not count a person's time at a prompt.
+            credential = await self._connection.credential()
+            response, answer = await self._send(method, path, data, headers, query)
+            if response.status == HTTPStatus.UNAUTHORIZED and retries_left == MOST_RETRIES:
+                if await self._connection.credential() == credential:
+                    break
+            elif retries_left and (seconds := _retry_after(response)) is not None:
+                await asyncio.sleep(seconds)
+            else:
+                break
+        if response.status == HTTPStatus.UNAUTHORIZED:
+            message = f"the API server does not accept the credentials of {self.context.name}"
+            raise KubeError(message, response.status)
         if not response.ok or answer is None:
             message = at(answer, "message") or f"the API server answered HTTP {response.status}"
             raise KubeError(message, response.status)
         return answer
 
-    async def _sign(
-        self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
-    ) -> aiohttp.ClientResponse:
-        # Asked for each time, because a pod's token is rotated.
-        if token := await self._config.get_api_key_with_prefix("BearerToken"):
-            request.headers["Authorization"] = token
-        request.server_hostname = self._config.tls_server_name
-        return await send(request)
+    async def _send(
+        self, method: str, path: str, data: str | None, headers: Json, query: dict[str, str]
+    ) -> tuple[aiohttp.ClientResponse, Json]:
+        try:
+            async with self.session.request(
+                method, self.server + path, params=query, data=data, headers=headers
+            ) as response:
+                is_json = response.content_type == JSON
+                return response, json.loads(await response.read()) if is_json else None
+        except aiohttp.ClientHttpProxyError as error:  # Its text has the proxy's password.
+            cause = f"the proxy answered HTTP {error.status}"
+        except (aiohttp.ClientError, TimeoutError, ValueError) as error:
+            cause = str(error) or "it timed out"
+        raise KubeError(f"no answer from the API server at {self.server}: {cause}")
+
+
+def _retry_after(response: aiohttp.ClientResponse) -> int | None:
+    is_busy = response.status == HTTPStatus.TOO_MANY_REQUESTS or response.status >= 500
+    seconds = response.headers.get("Retry-After", "")
+    is_soon = seconds.isdecimal() and int(seconds) <= LONGEST_RETRY_AFTER
+    return int(seconds) if is_busy and is_soon else None
 
 
 @asynccontextmanager
-async def connect(context: str | None = None) -> AsyncIterator[Kube]:
-    """To the cluster of the kubeconfig or, in a pod that has none, to the pod's own."""
-    config, namespace = Configuration(), "default"
-    try:
-        if "KUBERNETES_SERVICE_HOST" in os.environ and not (context or "KUBECONFIG" in os.environ):
-            kubeconfig.load_incluster_config(client_configuration=config)
-        else:
-            file = os.environ.get("KUBECONFIG")
-            await kubeconfig.load_kube_config(file, context, config, persist_config=False)
-            contexts, current = kubeconfig.list_kube_config_contexts(file)
-            chosen = next((found for found in contexts if found["name"] == context), current)
-            namespace = at(chosen, "context.namespace") or namespace
-        kube = Kube(config, namespace)
-    except Exception as error:  # The loader passes on whatever its YAML, files and plugins raise.
-        advice = "check --context" if context else "set KUBECONFIG, or make ~/.kube/config"
-        raise KubeError(f"cannot use the kubeconfig ({error}); {advice}") from None
+async def connect(context: str | Credentials | None = None) -> AsyncIterator[Kube]:
+    """To where kubectl would. Pass the same Credentials to come back to the same cluster."""
+    if not isinstance(context, Credentials):
+        context = Credentials(kubeconfig.load(context))
+    kube = Kube(Connection(context))
     async with kube.session:
         yield kube

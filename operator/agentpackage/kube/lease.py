@@ -1,7 +1,6 @@
 """Leader election on a Lease.
 
-The election in the `kubernetes` package never gives its Lease up, and after a pause it goes on
-leading for a full renew deadline. This one is asked before each write.
+It is asked before each write, so that a process that was paused does not go on leading.
 """
 
 import asyncio
@@ -12,7 +11,8 @@ from datetime import UTC, datetime
 from http import HTTPStatus
 
 from agentpackage.core.data import Json, at
-from agentpackage.kube.client import LEASE, Kube, KubeError
+from agentpackage.kube.client import LEASE, Kube
+from agentpackage.kube.errors import KubeError
 
 log = logging.getLogger(__name__)
 

@@ -80,7 +80,13 @@ class AgentResource(Generic[Doc]):
 
     @cached_property
     def digest(self) -> str:
-        return digest(self.document)
+        """Of the document. Argo CD's actions drop nulls from a spec, so one that differs from
+        what was sent only by a null that means nothing has the digest of what was sent."""
+        own, status = digest(self.document), self.status
+        sent = {record.digest for record in (status.applied, status.intent) if record}
+        if not sent or own in sent:
+            return own
+        return next((d for d in map(digest, self.kind.synonyms(self.document)) if d in sent), own)
 
     @property
     def agent_name(self) -> str:

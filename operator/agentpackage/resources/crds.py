@@ -20,6 +20,9 @@ from agentpackage.resources.status import PlatformStatus, Status
 PRESERVE = "x-kubernetes-preserve-unknown-fields"
 RULES = "x-kubernetes-validations"
 
+# The chart can leave out `agents`, which other products use as a plural.
+CATEGORIES = ["agentpkg", "agents"]
+
 READY = '.status.conditions[?(@.type=="Ready")]'
 HEAD = [("Ready", f"{READY}.status"), ("Reason", f"{READY}.reason")]
 AGENT_COLUMNS = [
@@ -54,7 +57,7 @@ def crds() -> list[Json]:
 def _agent_crd(kind: AgentKind[Any], description: str, rules: list[Json]) -> Json:
     spec = {**_lenient(kind.spec_schema()), RULES: rules}
     crd = _crd(kind.api, description, spec, Status, AGENT_COLUMNS)
-    names = {**crd["spec"]["names"], "shortNames": [kind.short_name], "categories": ["agents"]}
+    names = {**crd["spec"]["names"], "shortNames": [kind.short_name], "categories": CATEGORIES}
     return put(put(crd, "spec.names", names), "spec.scope", "Namespaced")
 
 

@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any, Generic
 
-from agentpackage.core.data import Json, at, digest, join, within, without
+from agentpackage.core.data import Json, at, digest, join, put, within, without
 from agentpackage.core.interfaces import Client, Doc, Kind
 from agentpackage.core.schema import schema_of
 from agentpackage.kindgi.definition import Definition
@@ -49,6 +49,10 @@ class AgentKind(ABC, Generic[Doc]):
 
     def document_path(self, resource_path: str) -> str:
         return resource_path
+
+    def synonyms(self, document: Json) -> list[Json]:
+        """The same document with and without each null that means nothing."""
+        return []
 
     def project(self, document: Json, default: str) -> str:
         return ""
@@ -111,6 +115,14 @@ class PackageKind(AgentKind[Package]):
 
     def document_path(self, resource_path: str) -> str:
         return _moved(resource_path, "spec.package", "metadata")
+
+    def synonyms(self, document: Json) -> list[Json]:
+        if not isinstance(lineage := at(document, "metadata.lineage"), dict):
+            return []
+        if lineage.get("sourceTenantId") is not None:
+            return []
+        spellings = (without(lineage, "sourceTenantId"), {**lineage, "sourceTenantId": None})
+        return [put(document, "metadata.lineage", spelling) for spelling in spellings]
 
     def document_schema(self) -> Json:
         spec, metadata = schema_of(Spec), schema_of(Metadata)

@@ -1,7 +1,6 @@
 """The AgentPlatform: where a tenant is, which keys open it, and who may use it."""
 
 import base64
-import ssl
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -15,6 +14,7 @@ from agentpackage.core.problem import Problem, invalid, missing
 from agentpackage.core.validation import check
 from agentpackage.resources.sync import Approval, ObjectName
 from agentpackage.transport import address
+from agentpackage.transport.secrets import certificates_in
 
 DEFAULT_INTERVAL = 300
 
@@ -27,11 +27,10 @@ def _url(url: str) -> str:
 
 def _certificates(bundle: str) -> str:
     try:
-        pem = bundle if "-----BEGIN" in bundle else base64.b64decode(bundle).decode()
-        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=pem)
-    except (ValueError, TypeError, ssl.SSLError):
+        is_pem = "-----BEGIN" in bundle
+        return certificates_in(bundle if is_pem else base64.b64decode(bundle).decode("latin-1"))
+    except ValueError:
         raise refusal("must hold PEM certificates, as they are or in base64") from None
-    return pem
 
 
 ExportPath = Annotated[

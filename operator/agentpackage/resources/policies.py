@@ -16,6 +16,10 @@ API_VERSION = "admissionregistration.k8s.io/v1"
 MOST_PATHS = 20
 UNKNOWN, NULL = ": unknown field;", ": must not be null;"
 
+# Not the default, Invalid: `kubectl apply --force` and Flux's `force` take that for a field that
+# cannot change, and delete the resource in order to create it again.
+REASON = "Forbidden"
+
 NAME_OF = "{0}.?spec.?package.?name.orValue({0}.metadata.name)"
 NAME_IS_FIXED = {
     "expression": f"oldObject == null || {NAME_OF.format('object')}"
@@ -58,7 +62,7 @@ def _policy(api: ResourceType, spec: Json, *more: Json) -> list[Json]:
         "failurePolicy": "Fail",
         "matchConstraints": {"resourceRules": [rule]},
         "variables": [{"name": name, "expression": text} for name, text in variables.items()],
-        "validations": [no_faults, *more],
+        "validations": [{**check, "reason": REASON} for check in (no_faults, *more)],
     }
     binding = {"policyName": metadata["name"], "validationActions": ["Deny"]}
     return [

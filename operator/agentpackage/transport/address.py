@@ -17,12 +17,12 @@ def fault(url: str) -> str | None:
         return "must start with https://, or with http:// for loopback"
     if "@" in parts.netloc or "?" in url or "#" in url:
         return "must have no user name, password, query or fragment"
-    if parts.scheme == "http" and not (_is_loopback(host) or host.endswith(SERVICE_SUFFIXES)):
+    if parts.scheme == "http" and not (is_loopback(host) or host.endswith(SERVICE_SUFFIXES)):
         return "must use https; plain http is only for loopback and NAME.NAMESPACE.svc"
     return None
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     try:
         return ip_address(host).is_loopback
     except ValueError:

@@ -26,6 +26,8 @@ from agentpackage import __version__
 from agentpackage.core.data import Json, loads
 from agentpackage.core.interfaces import PlatformError, UnauthorizedError
 from agentpackage.transport.budget import Budget
+from agentpackage.transport.proxy import proxy_for
+from agentpackage.transport.secrets import certificates_in
 
 # A page of 100 large definitions fits; an endless answer does not.
 MAX_ANSWER_BYTES = 32 * 2**20
@@ -63,7 +65,7 @@ class _LostAnswerError(PlatformError):
 
 def open_session(ca_bundle: str | None = None) -> aiohttp.ClientSession:
     """With `ca_bundle`, only those authorities are trusted."""
-    verify = ssl.create_default_context(cadata=ca_bundle) if ca_bundle else True
+    verify = ssl.create_default_context(cadata=certificates_in(ca_bundle)) if ca_bundle else True
     return aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(ssl=verify),
         cookie_jar=aiohttp.DummyCookieJar(),
@@ -146,6 +148,7 @@ class Http:
                 data=data,
                 headers={**headers, "Authorization": f"Bearer {key}"},
                 allow_redirects=False,
+                proxy=_proxy(self.url),
             ) as response:
                 status = str(response.status)
                 if response.status in (429, 503):
@@ -153,6 +156,10 @@ class Http:
                 body = await self._read(response)
         except TimeoutError:
             raise PlatformError(f"{self.url} did not answer in time") from None
+        except aiohttp.ClientHttpProxyError as error:
+            raise PlatformError(f"the proxy answered HTTP {error.status} for {self.url}") from None
+        except aiohttp.ClientProxyConnectionError as error:
+            raise PlatformError(f"cannot reach the proxy for {self.url}: {_cause(error)}") from None
         except aiohttp.ClientConnectorError as error:
             raise PlatformError(f"cannot reach {self.url}: {_cause(error)}") from None
         except aiohttp.ClientError:
@@ -168,6 +175,14 @@ class Http:
         except asyncio.IncompleteReadError as ended:
             return ended.partial
         raise PlatformError(f"{self.url} sent more than {MAX_ANSWER_BYTES >> 20} MiB")
+
+
+def _proxy(url: str) -> URL | None:
+    """Plain HTTP never goes through one, where the key could be read."""
+    try:
+        return proxy_for(url) if url.startswith("https:") else None
+    except ValueError as error:
+        raise PlatformError(str(error)) from None
 
 
 def _decode(body: bytes, secret: str | None) -> Json:

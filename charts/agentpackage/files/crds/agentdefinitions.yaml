@@ -12,6 +12,7 @@ spec:
     shortNames:
       - adef
     categories:
+      - agentpkg
       - agents
   scope: Namespaced
   versions:

@@ -1,0 +1,18 @@
+{{/*
+CEL that says whether a request comes from Argo CD or Flux. They hold every verb, so only this keeps
+an author from approving in a commit. They are known by their usual namespaces, by their accounts'
+names in any namespace, and by the field manager that they give under any account.
+*/}}
+{{- define "agentpackage.isGitOps" -}}
+{{- $accounts := list
+  "argocd:*" "argo-cd:*" "openshift-gitops:*" "flux-system:*"
+  "*:*argocd-application-controller" "*:*argocd-app-controller" "*:*argocd-server" "*:argocd-manager"
+  "*:kustomize-controller" "*:helm-controller" }}
+{{- $users := .Values.admission.gitOpsAccounts | default list }}
+{{- range $accounts }}{{ $users = append $users (print "system:serviceaccount:" .) }}{{ end }}
+{{- $patterns := list }}
+{{- range $users }}{{ $patterns = append $patterns (regexQuoteMeta . | replace "\\*" ".*") }}{{ end }}
+{{- $managers := list "argocd-controller" "kustomize-controller" "helm-controller" -}}
+request.userInfo.username.matches({{ printf "^(%s)$" (join "|" $patterns) | toJson }}) ||
+request.?options.?fieldManager.orValue('') in {{ toJson $managers }}
+{{- end }}
