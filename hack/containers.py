@@ -1,10 +1,14 @@
 """Runs a Deployment's container as a node would: as its user, with its mounts where it expects
 them, and with in-cluster credentials."""
 
+import os
 import shutil
+import signal
 import uuid
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from agentpackage.core.data import at
 from agentpackage.kube.kubeconfig import SERVICE_ACCOUNT
@@ -45,6 +49,14 @@ class ContainerPod(Pod):
         self._cluster.kubectl("delete", "secret", binding, "-n", self._namespace)
         version, tls = f"{self._cluster.url}/version", self._cluster.tls
         until(lambda: web.call("GET", version, token=old, tls=tls).status == 401, "the revocation")
+
+    def _signal(self, how: signal.Signals) -> None:
+        """To the container's own process, since only Docker passes signals on."""
+        if self.is_running:
+            pid = self.pid
+            while children := _children(pid):
+                pid = children[0]
+            os.kill(pid, how)
 
     def _path_rewrites(self) -> dict[str, str]:
         return {}
@@ -89,3 +101,12 @@ class ContainerPod(Pod):
         token = self._cluster.kubectl("create", "token", account, *bound, *inside)
         (self.folder / "account" / "next").write_text(token.strip())
         (self.folder / "account" / "next").replace(self.folder / "account" / "token")
+
+
+def _children(pid: int) -> list[int]:
+    found = []
+    for file in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):  # It has ended meanwhile.
+            if int(file.read_text().rpartition(")")[2].split()[1]) == pid:
+                found.append(int(file.parent.name))
+    return found

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -101,16 +101,19 @@ class Buildah:
         return _output(*self._buildah, "inspect", "--type=image", template, TAG).split()
 
     def command(self, container: Container, run: Sequence[str]) -> list[str]:
-        flags = ["--isolation=chroot", "--cap-drop=ALL", *container.flags()]
+        # buildah would follow the image's link from /var/run to /run on the host.
+        mounts = [
+            replace(m, target=m.target.replace("/var/run/", "/run/")) for m in container.mounts
+        ]
+        flags = ["--isolation=chroot", "--cap-drop=ALL", *replace(container, mounts=mounts).flags()]
         command = [*self._buildah, "run", *flags, self._working_copy, "--", *run]
         if not container.has_read_only_root:
             return command
         # buildah has no flag for it, and cannot make its mount points once the root is read-only.
         for file in ("run/.containerenv", "etc/hosts", "etc/hostname", "etc/resolv.conf"):
             (self._root / file).touch()
-        for mount in container.mounts:
-            inside = mount.target.replace("/var/run/", "/run/").lstrip("/")
-            (self._root / inside).mkdir(parents=True, exist_ok=True)
+        for mount in mounts:
+            (self._root / mount.target.lstrip("/")).mkdir(parents=True, exist_ok=True)
         script = 'mount --bind -o ro "$0" "$0" && exec "$@"'
         return ["unshare", "--mount", "sh", "-c", script, str(self._root), *command]
 

@@ -84,7 +84,7 @@ class Process:
     def stop(self, how: signal.Signals = signal.SIGTERM) -> int | None:
         if self._child is None:
             return None
-        self._child.send_signal(how)
+        self._signal(how)
         try:
             return self._child.wait(15)
         except subprocess.TimeoutExpired:
@@ -92,6 +92,10 @@ class Process:
 
     def kill(self) -> int | None:
         return self.stop(signal.SIGKILL)
+
+    def _signal(self, how: signal.Signals) -> None:
+        assert self._child
+        self._child.send_signal(how)
 
     def _story(self, what: str) -> str:
         return (

@@ -20,15 +20,18 @@ KEY_SECRET = "agentpackage-platform-key"
 
 
 class Stack:
-    def __init__(self, cluster: ControlPlane, cleanup: ExitStack, engine: Engine | None) -> None:
+    def __init__(
+        self, cluster: ControlPlane, cleanup: ExitStack, engine: Engine | None, namespace: str
+    ) -> None:
         """With an `engine`, the workloads run in containers."""
         self.cluster, self._cleanup, self._engine = cluster, cleanup, engine
+        self.namespace = namespace
         self._platform_port = free_port()
         self.platform_url = f"http://127.0.0.1:{self._platform_port}"
 
     def install(self, values: Json = None) -> str:
         """Installs or upgrades, and returns the chart's notes."""
-        release = ("agentpackage", CHART, "--namespace", NAMESPACE, "--create-namespace")
+        release = ("agentpackage", CHART, "--namespace", self.namespace, "--create-namespace")
         command = ("helm", "upgrade", "--install", *release, "--values", "-")
         notes = self.cluster.run(*command, stdin=json.dumps(values or {})).stdout
         self.wait_for_api()
@@ -43,7 +46,7 @@ class Stack:
             probe = PACKAGE_KIND.to_resource(
                 {"metadata": {"name": "probe", "version": "1.0.0"}, "spec": {"agent": agent}}
             )
-            path = f"{PACKAGE_KIND.api.path(NAMESPACE)}?dryRun=All"
+            path = f"{PACKAGE_KIND.api.path(self.namespace)}?dryRun=All"
             until(
                 lambda: b"typo: unknown" in self.cluster.call("POST", path, probe).data,
                 "the policies",
@@ -64,19 +67,20 @@ class Stack:
 
     def _pod(self, name: str, port: int | None, api_url: str | None, executable: str | None) -> Pod:
         services = {"http://agentpackage-platform.$(POD_NAMESPACE).svc:8480": self.platform_url}
-        if self._engine:
-            contained = ContainerPod(self._engine, self.cluster, NAMESPACE, name, services, port)
-            self._cleanup.callback(contained.stop)  # An engine passes on SIGTERM, but not SIGKILL.
-            return contained
-        pod = Pod(self.cluster, NAMESPACE, name, services, port, api_url, executable)
+        where = self.cluster, self.namespace, name, services, port
+        pod = (
+            ContainerPod(self._engine, *where) if self._engine else Pod(*where, api_url, executable)
+        )
         self._cleanup.callback(pod.kill)
         return pod
 
 
 @contextmanager
-def local_stack(folder: Path, engine: Engine | None = None) -> Iterator[Stack]:
+def local_stack(
+    folder: Path, engine: Engine | None = None, namespace: str = NAMESPACE
+) -> Iterator[Stack]:
     with control_plane(folder) as cluster, ExitStack() as cleanup:
-        yield Stack(cluster, cleanup, engine)
+        yield Stack(cluster, cleanup, engine, namespace)
 
 
 def wait_for_default_platform(cluster: Cluster) -> None:

@@ -29,7 +29,10 @@ TEST = {
 
 
 def program(name: str) -> str:
-    """Never one from PATH: the versions here are those that the tests were written against."""
+    """Never one from PATH: the versions here are those that the tests were written against.
+
+    An absolute path stands for itself.
+    """
     for folder in (PREFIX / "bin", Path(sys.executable).parent):
         if (folder / name).exists():
             return str(folder / name)

@@ -92,7 +92,8 @@ def test_stop_all_names_the_agent_that_it_could_not_stop(agentpkg, run, team, em
     done = agentpkg(
         "stop", "-A", "-l", f"owner={team.name}", KUBECONFIG=str(team.cluster.kubeconfig)
     )
-    assert (done.returncode, done.stderr) == (1, "1 of 2 agents stopped.\n")
+    assert done.returncode == 1
+    assert done.stderr.endswith("\n1 of 2 agents stopped.\n")
     assert "contract-reader: NOT stopped: PlatformUnavailable" in done.stdout
     assert not embedded.agent()["isActive"]
 

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from hack.tools import ROOT
-from tests.support.documents import EXAMPLES, load
+from tests.support.documents import EXAMPLES, definition_resource, edited, load, package_resource
 from tests.support.embedded import Embedded, route
 
 CHART = EXAMPLES / "helm"
@@ -105,3 +105,25 @@ def test_a_reconciled_resource_has_no_diff(team, mode):
         agent.becomes("Synced")
     agents[0].stop().becomes("Stopped")
     assert team.cluster.kubectl("diff", *mode, "-f", "-", stdin=manifests) == ""
+
+
+def test_the_flux_example_keeps_post_build_away_from_prompts(cluster, tmp_path):
+    prompt = "Pay ${name} at most ${{ limit }}."
+    (tmp_path / "agents").mkdir()
+    for agent in (
+        package_resource({"spec.agent.instructions": prompt}),
+        definition_resource({"spec.instructions": prompt}),
+    ):
+        (tmp_path / "agents" / f"{agent['kind']}.yaml").write_text(json.dumps(agent))
+    recipe = edited(
+        load(EXAMPLES / "flux" / "agents.yaml"), {"spec.postBuild.substitute.name": "x"}
+    )
+    (tmp_path / "recipe.yaml").write_text(yaml.safe_dump(recipe))
+    flags = ("--kustomization-file", tmp_path / "recipe.yaml", "--path", tmp_path / "agents")
+    built = cluster.run("flux", "build", "kustomization", "finance-agents", "--dry-run", *flags)
+    assert built.stdout.count(prompt) == 2
+
+
+def test_no_example_has_a_sync_wave():
+    """Argo CD would wait for that wave for as long as its agent waits or is stopped."""
+    assert [file for file in EXAMPLES.rglob("*.yaml") if "sync-wave" in file.read_text()] == []

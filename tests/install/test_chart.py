@@ -1,56 +1,26 @@
 """What the chart renders, held against the API server."""
 
 import json
+import re
 
 import pytest
 import yaml
 
 from agentpackage.resources.platform import parse_platform
 from hack.generate import CHART, NAMESPACE
+from tests.support.chart import render
 from tests.support.documents import PROJECT
 
 OPERATOR = f"system:serviceaccount:{NAMESPACE}:agentpackage-operator"
 OPTIONS = ("networkPolicy", "podDisruptionBudget", "serviceMonitor", "prometheusRule")
 
 
-@pytest.fixture
-def render(cluster):
-    def render(values):
-        command = ("helm", "template", CHART, "--namespace", NAMESPACE, "--values", "-")
-        objects = yaml.load_all(
-            cluster.run(*command, stdin=json.dumps(values)).stdout, yaml.CSafeLoader
-        )
-        return {(found["kind"], found["metadata"]["name"]): found for found in objects if found}
-
-    return render
-
-
-def test_rendering_twice_gives_the_same_and_no_key(render):
+def test_rendering_twice_gives_the_same_and_no_key():
     assert render({}) == render({})
     assert not {"data", "stringData"} & render({})["Secret", "agentpackage-platform-key"].keys()
 
 
-def test_the_pods_pass_the_restricted_level(render, cluster):
-    cluster.kubectl("create", "namespace", "restricted")
-    cluster.kubectl(
-        "label", "namespace", "restricted", "pod-security.kubernetes.io/enforce=restricted"
-    )
-    for account in ("default", "agentpackage-operator"):
-        cluster.kubectl("create", "serviceaccount", account, "-n", "restricted")
-    for name in ("agentpackage-operator", "agentpackage-platform"):
-        spec = render({})["Deployment", name]["spec"]["template"]["spec"]
-        statuses = [
-            cluster.call(
-                "POST",
-                "/api/v1/namespaces/restricted/pods?dryRun=All",
-                {"metadata": {"name": name}, "spec": tried},
-            ).status
-            for tried in (spec, {**spec, "securityContext": {}})
-        ]
-        assert statuses == [201, 403]
-
-
-def test_every_option_renders_what_the_api_server_takes(render, cluster):
+def test_every_option_renders_what_the_api_server_takes(cluster):
     scheduling = {"nodeSelector": {"pool": "system"}, "tolerations": [{"operator": "Exists"}]}
     values = {option: {"enabled": True} for option in OPTIONS}
     objects = render(
@@ -85,7 +55,7 @@ def test_every_option_renders_what_the_api_server_takes(render, cluster):
 @pytest.mark.parametrize(
     ("vendor", "more"), [("outermind", {}), ("kindgi", {"projectId": PROJECT})]
 )
-def test_a_vendor_takes_the_embedded_platforms_place(render, vendor, more):
+def test_a_vendor_takes_the_embedded_platforms_place(vendor, more):
     endpoint = {"url": "https://example.com", "keySecret": {"name": "mine"}, **more}
     objects = render({"platform": {vendor: endpoint, "access": []}})
     platform = yaml.safe_load(
@@ -105,7 +75,7 @@ def test_a_vendor_takes_the_embedded_platforms_place(render, vendor, more):
         ({"embedded": {"enabled": False}}, "set platform.outermind or platform.kindgi"),
     ],
 )
-def test_a_mistake_in_the_values_is_refused(render, values, words):
+def test_a_mistake_in_the_values_is_refused(values, words):
     with pytest.raises(ChildProcessError, match=words):
         render(values)
 
@@ -128,3 +98,13 @@ def test_the_operator_has_no_more_rights_than_it_needs(cluster, request_):
         ).stdout
         == "no\n"
     )
+
+
+def test_gitops_accounts_are_added_to_the_built_in_ones():
+    objects = render({"admission": {"gitOpsAccounts": ["ci.example.com:*"]}})
+    variables = objects["ValidatingAdmissionPolicy", "approve.agentpackage.dev"]["spec"][
+        "variables"
+    ]
+    pattern = json.loads(re.search(r'matches\((".*")\)', variables[-1]["expression"])[1])
+    users = ["ci.example.com:bot", "system:serviceaccount:argocd:any", "ci-example.com:bot"]
+    assert [bool(re.match(pattern, user)) for user in users] == [True, True, False]

@@ -9,6 +9,7 @@ from pathlib import Path
 from agentpackage import __version__
 from agentpackage.embedded.store import FILE_NAME
 from agentpackage.resources.crds import crds
+from hack.generate import CHART
 from hack.stack import local_stack
 from hack.tools import ROOT
 from tests.support.documents import DATA, EXAMPLES, edited, load
@@ -57,6 +58,7 @@ def snapshot(folder):
         (folder / "resources.json").write_text(text + "\n")
         (folder / "crds.json").write_text(json.dumps(crds()) + "\n")
         (folder / "names.txt").write_text("".join(public_names()))
+        shutil.copy(CHART / "values.yaml", folder)
         shutil.copy(EXAMPLES / "tenant.yaml", folder)
         shutil.copy(Path(scratch, "claim-agentpackage-platform", FILE_NAME), folder)
 

@@ -17,18 +17,10 @@ from hack.cluster import Cluster
 from hack.generate import CHART
 from hack.processes import Process
 from hack.tools import ROOT
+from tests.support.manual import PAGES, blocks
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").iterdir())]
 EACH_PAGE = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 COMMANDS = typer.main.get_command(app).commands
-
-
-def blocks(language, *pages):
-    return [
-        block
-        for page in pages or PAGES
-        for block in re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)
-    ]
 
 
 def anchors(page):

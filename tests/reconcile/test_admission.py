@@ -12,6 +12,7 @@ from tests.support.documents import (
     FULL_PACKAGE,
     FULL_PLATFORM,
     cases,
+    edited,
     package_resource,
 )
 from tests.support.team import APIS
@@ -106,3 +107,29 @@ def test_identity_cannot_change(team):
             in team.cluster.call("PATCH", handle.path, {"spec": patch}).json["message"]
         )
     desk.edit({"spec.package.name": "invoice-desk"}).becomes("Synced")
+
+
+@pytest.mark.parametrize(
+    ("edit", "words"),
+    [
+        ({"spec.agent.outbound.emial": "none"}, "emial: unknown field"),
+        (
+            {"spec.knowledgeSources": [{"kind": "existingRef", "name": "a", "x": None}]},
+            "x: unknown",
+        ),
+        ({"spec.package.name": "another"}, "cannot change"),
+    ],
+)
+def test_a_forced_apply_of_what_a_policy_refuses_deletes_nothing(team, edit, words):
+    desk = team.own(package_resource())
+    team.cluster.kubectl("apply", "-f", "-", stdin=json.dumps(desk.manifest))
+    desk.becomes("Synced")
+    before, faulty = desk.get(), json.dumps(edited(desk.manifest, edit))
+    done = team.cluster.run("kubectl", "apply", "--force", "-f", "-", stdin=faulty, check=False)
+    assert words in done.stderr
+    assert desk.get() == before
+
+
+def test_a_null_is_forbidden_and_not_invalid(cluster):
+    resource = package_resource({"spec.agent.limits": {"maxDailyUsageCost": None}})
+    assert dry_run(cluster, resource).status == 403

@@ -140,17 +140,39 @@ class TestWhoMayApprove:
         waiting.becomes("Synced")
 
     @pytest.mark.parametrize(
-        "account", ["argocd:argocd-application-controller", "flux-system:kustomize-controller"]
+        ("account", "manager"),
+        [
+            ("argocd:argocd-application-controller", "kubectl"),
+            ("flux-system:kustomize-controller", "kubectl"),
+            ("openshift-gitops:openshift-gitops-argocd-application-controller", "kubectl"),
+            ("argo-cd:controller", "kubectl"),
+            ("delivery:my-argocd-server", "kubectl"),
+            ("finance:tenant", "kustomize-controller"),
+            ("remote:deployer", "argocd-controller"),
+        ],
     )
-    def test_an_approval_cannot_be_committed(self, waiting, account):
+    def test_an_approval_cannot_be_committed(self, waiting, account, manager):
         user = f"system:serviceaccount:{account}"
         self.bind(waiting, "cluster-admin", user)
         manifest = json.loads(json.dumps(waiting.manifest))
         manifest["metadata"]["annotations"] = {names.APPROVE: waiting.status["plan"]["id"]}
 
-        apply = ("kubectl", "apply", "--server-side", "--as", user, "-f", "-")
+        apply = (
+            "kubectl",
+            "apply",
+            "--server-side",
+            f"--field-manager={manager}",
+            "--as",
+            user,
+            "-f",
+            "-",
+        )
         done = waiting.cluster.run(*apply, stdin=json.dumps(manifest), check=False)
         assert "cannot come from Git" in done.stderr
+
+    def test_another_service_account_that_has_the_verb_may_approve(self, waiting):
+        self.bind(waiting, "agentpackage-approver", "system:serviceaccount:ci:argocd-approver")
+        assert self.approve(waiting, "system:serviceaccount:ci:argocd-approver").status == 200
 
 
 class TestAStopOnThePlatform:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from agentpackage.resources import names
 from tests.support.proxy import web_page, when
 from tests.support.team import condition, failures, reason
 
@@ -73,3 +74,14 @@ def test_deleting_a_package_that_was_refused_sends_nothing(team, proxy, embedded
     desk.becomes("PreflightFailed")
     desk.delete()
     assert len(proxy.writes) == 1
+
+
+def test_a_stop_that_drops_a_null_as_argo_cds_action_does_still_stops(team, embedded):
+    lineage = {"origin": "template", "sourceTenantId": None}
+    desk = team.package({"spec.package.lineage": lineage})
+    desk.becomes("Synced")
+    stop = {"metadata": {"annotations": {names.STOP: "from Argo CD"}}}
+    desk.edit({**stop, "spec.package.lineage": lineage})  # In a merge patch, null removes.
+    assert "sourceTenantId" not in desk.get()["spec"]["package"]["lineage"]
+    desk.becomes("Stopped")
+    assert not embedded.agent()["isActive"]

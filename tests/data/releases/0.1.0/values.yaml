@@ -1,0 +1,89 @@
+image:
+  repository: agentpackage
+  tag: ""  # default: the chart's appVersion
+  pullPolicy: IfNotPresent
+  pullSecrets: []  # names of Secrets
+
+operator:
+  replicas: 1  # one leads, and the others stand by
+  logLevel: info
+  resources:
+    requests: {cpu: 50m, memory: 192Mi}
+    limits: {memory: 512Mi}
+  podAnnotations: {}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+# The AgentPlatform named `default`. The operator creates it, and updates it at each start.
+# With neither outermind nor kindgi set, it points at the embedded platform.
+platform:
+  create: true
+  outermind: {}  # url, keySecret: {name, key}, and perhaps exportPath
+  kindgi: {}  # url, keySecret: {name, key} and projectId
+  caBundle: ""
+  checkIntervalSeconds: 300
+  requestsPerSecond: 20
+  # Without `access`, every namespace may use the platform. An empty list lets none.
+  # access:
+  #   - namespaceSelector: {matchLabels: {team: finance}}
+  #     approval: Widening
+
+# It stores agents, and runs none. It is not installed once platform.outermind or kindgi is set.
+embedded:
+  enabled: true
+  storage:
+    size: 1Gi
+    className: ""  # default: the cluster's
+  resources:
+    requests: {cpu: 20m, memory: 96Mi}
+    limits: {memory: 256Mi}
+  nodeSelector: {}
+  tolerations: []
+  # What the generated key may do.
+  key:
+    scopes: [mailboxes.bind, escalation.configure]
+  # What exists in the tenant. These are the things that the examples refer to.
+  tenant:
+    recipients: [payables-lead@example.com, controller@example.com]
+    mailboxes:
+      invoices@example.com: shared
+      expenses@example.com: shared
+    exchangeAuthorized: true
+    escalationRouter: true
+    tools: [search_knowledge_base, lookup_employee, reply_email, forward_email, send_email]
+    knowledgeBases: [Supplier Terms, Expense Policy]
+    registry:
+      projects: [7d1f6c1e-52b4-4b0e-9a53-0c6a3c1b9e01]
+      tools:
+        legal.fetch-contract: [1.0.0, 1.2.0, 2.0.0]
+      guardrails: [legal.no-advice]
+
+crds:
+  install: true  # they are upgraded with the chart, and kept on uninstall
+
+admission:
+  # Without the policies, anyone who may edit an agent may also approve its plans.
+  enabled: true
+  # These may never approve: they hold every verb, and would let an author approve in a commit.
+  gitOpsAccounts:
+    - system:serviceaccount:argocd:*
+    - system:serviceaccount:flux-system:*
+    - system:serviceaccount:kube-system:argocd-manager
+
+rbac:
+  aggregate: true  # add agents to the view, edit and admin roles. `approve` is never added
+
+networkPolicy:
+  enabled: false
+  metricsFrom: []  # NetworkPolicy peers that may scrape the operator. Default: any
+podDisruptionBudget:
+  enabled: false
+serviceMonitor:
+  enabled: false
+  interval: 60s
+  labels: {}
+prometheusRule:
+  enabled: false
+  labels: {}

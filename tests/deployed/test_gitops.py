@@ -1,0 +1,219 @@
+"""examples/agents, from a Git repository to Ready, under the real Argo CD and the real Flux.
+
+The operator and the platform run from the image. Each test leaves the agents healthy.
+"""
+
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+import pytest
+
+from agentpackage.resources import names
+from hack.stack import KEY_SECRET, embedded_key, local_stack
+from tests.deployed.argo_cd import ArgoCd
+from tests.deployed.controllers import NAMESPACE, Controllers
+from tests.deployed.flux import Flux
+from tests.deployed.git import Repository, served_repository
+from tests.support.documents import edited, load, package_resource
+from tests.support.embedded import EXPORT_PATH, Remote, serving
+from tests.support.team import Handle, failures, reason
+
+EMAIL, DAILY = "spec.agent.outbound.email", "spec.agent.limits.maxDailyUsageCost"
+
+
+@dataclass
+class Site:
+    tool: Controllers
+    git: Repository
+    platform: Remote
+
+    def agent(self, name="invoice-desk"):
+        manifest = load(self.git.agents / f"{name}.yaml")
+        return Handle(self.tool.cluster, edited(manifest, {"metadata.namespace": NAMESPACE}))
+
+    def agentpkg(self, *arguments):
+        return self.tool.cluster.run("agentpkg", *arguments, "-n", NAMESPACE).stdout
+
+
+@pytest.fixture(scope="module", params=[ArgoCd, Flux], ids=["argo-cd", "flux"])
+def site(request, tmp_path_factory):
+    request.param.require_programs()
+    image, folder = request.getfixturevalue("image"), tmp_path_factory.mktemp("site")
+    with ExitStack() as cleanup:
+        stack = cleanup.enter_context(local_stack(folder, image))
+        stack.install({"platform": {"checkIntervalSeconds": 2}})
+        stack.start()
+        stack.cluster.kubectl("create", "namespace", NAMESPACE)
+        git = cleanup.enter_context(served_repository(folder / "repository"))
+        tool = request.param(stack.cluster, git, cleanup)
+        tool.start()
+        tool.is_healthy()
+        yield Site(tool, git, Remote(stack.platform_url, embedded_key(stack.cluster)))
+
+
+def test_the_examples_go_ready_and_show_no_diff(site):
+    for file in site.git.agents.iterdir():
+        site.agent(file.stem).becomes("Synced")
+    assert site.platform.agent()["isActive"]
+    assert serving(site.platform) == "1.0.0"
+    assert site.tool.differences() == ""
+
+    site.git.edit("invoice-desk", {DAILY: 9})
+    assert "maxDailyUsageCost" in site.tool.differences()
+    site.tool.push()
+    site.tool.is_healthy()
+
+
+def test_a_plan_waits_for_a_person_and_a_commit_cannot_approve_it(site):
+    desk = site.agent()
+    site.git.edit("invoice-desk", {EMAIL: "any", "spec.sync.approval": "Widening"})
+    site.tool.push()
+    plan = desk.becomes("AwaitingApproval")["plan"]["id"]
+    site.tool.waits()
+
+    site.git.edit("invoice-desk", {"metadata.annotations": {names.APPROVE: plan}})
+    site.tool.refuses("an approval cannot come from Git")
+    site.tool.revert()
+    assert site.platform.agent()["outbound"]["email"] == "internal"
+
+    site.agentpkg("approve", "invoice-desk", "--id", plan)
+    site.tool.reapply()
+    site.tool.is_healthy()
+    assert site.platform.agent()["outbound"]["email"] == "any"
+    assert site.tool.differences() == ""
+
+    site.git.edit("invoice-desk", {EMAIL: "internal", "spec.sync": None})
+    site.tool.push()
+    site.tool.is_healthy()
+
+
+def test_a_preflight_failure_shows_and_its_revert_heals(site):
+    site.git.edit("invoice-desk", {"spec.mailbox.address": "nobody@example.com"})
+    site.tool.push()
+    site.tool.has_failed()
+    [(_, code, _)] = failures(site.agent().becomes("PreflightFailed"))
+    assert code == "mailbox_not_found"
+    site.tool.revert()
+    site.tool.is_healthy()
+
+
+def test_drift_is_reported_or_corrected_and_is_no_diff(site):
+    desk, claims = site.agent(), site.agent("claims-desk")
+    count = claims.status["applied"]["count"]
+    for agent in (desk, claims):
+        site.platform.console({EMAIL: "any"}, agent.name)
+    desk.drifts()
+    claims.until(lambda status: status["applied"]["count"] > count)
+    site.tool.reapply()
+    site.tool.is_healthy()
+    assert site.tool.differences() == ""
+    assert site.platform.agent("claims-desk")["outbound"]["email"] == "internal"
+
+    site.agentpkg("approve", "invoice-desk", "--yes")
+    assert site.platform.agent()["outbound"]["email"] == "internal"
+
+
+def test_a_stop_outlasts_self_heal_and_later_commits(site):
+    expert = site.agent("expense-expert")
+    site.agentpkg("stop", "expense-expert")
+    expert.edit({DAILY: 4})
+    if isinstance(site.tool, Flux):  # It heals at its interval. Argo CD sees the edit at once.
+        site.tool.reapply()
+    expert.until(lambda _: expert.get()["spec"]["agent"]["limits"]["maxDailyUsageCost"] == 5, 90)
+    site.git.edit("invoice-desk", {DAILY: 8})
+    site.tool.push()
+    site.agent().until(lambda _: site.platform.agent()["limits"]["maxDailyUsageCost"] == 8)
+
+    assert reason(expert.sync()) == "Stopped"
+    assert not site.platform.agent("expense-expert")["isActive"]
+    site.agentpkg("start", "expense-expert")
+    site.tool.is_healthy()
+
+
+def test_a_commit_gets_past_an_sme_whose_plan_waits(site):
+    site.git.edit("expense-expert", {EMAIL: "any", "spec.sync.approval": "Widening"})
+    site.git.edit("invoice-desk", {DAILY: 7})
+    site.tool.push()
+    site.agent("expense-expert").becomes("AwaitingApproval")
+    site.tool.revert()
+    site.agent("expense-expert").becomes("Synced")
+    site.tool.is_healthy()
+
+
+def test_a_forced_sync_of_a_typo_deletes_nothing(site):
+    uid = site.agent().get()["metadata"]["uid"]
+    site.tool.force(True)
+    site.git.edit("invoice-desk", {"spec.agent.outbound.emial": "none"})
+    site.tool.refuses("emial: unknown field")
+    site.tool.force(False)
+    site.tool.revert()
+    site.tool.is_healthy()
+    assert site.agent().get()["metadata"]["uid"] == uid
+
+
+def test_a_long_prompt_arrives_as_it_was_written(site):
+    prompt = ("Pay ${name} at most ${{ limit }}. " + "发票" * 50_000)[:100_000]
+    site.git.edit("invoice-desk", {"spec.agent.instructions": prompt})
+    site.tool.push()
+    site.agent().until(lambda _: site.platform.agent()["instructions"] == prompt)
+    site.tool.is_healthy()
+    assert site.tool.differences() == ""
+
+
+def test_pruning_switches_an_agent_off(site):
+    watch = site.agent("renewal-watch")
+    site.git.remove("renewal-watch")
+    site.tool.push()
+    watch.is_gone()
+    site.tool.is_healthy()
+    assert serving(site.platform, "legal.renewal-watch") is None
+
+
+def add_platform(site, name, edit, **endpoint):
+    """With one agent of the same name, which has `edit`."""
+    endpoint |= {"url": f"{site.platform.url}/api", "keySecret": {"name": KEY_SECRET}}
+    head = {"apiVersion": "agentpackage.dev/v1", "kind": "AgentPlatform"}
+    site.git.write(
+        "platform", {**head, "metadata": {"name": name}, "spec": {"outermind": endpoint}}
+    )
+    ours = {"metadata.name": name, "spec.sync.platform": name}
+    site.git.write(name, package_resource(ours, edit))
+    site.tool.push()
+    site.agent(name).becomes("Synced")
+    return site.agent(name)
+
+
+def remove_platform(site, agent):
+    site.git.remove("platform")
+    site.git.remove(agent.name)
+    site.tool.push()
+    agent.is_gone()
+    site.tool.is_healthy()
+
+
+def test_pruning_a_platform_with_its_agent_switches_the_agent_off(site):
+    remove_platform(site, add_platform(site, "pruned", {}, exportPath=EXPORT_PATH))
+    assert not site.platform.agent("pruned")["isActive"]
+
+
+@pytest.mark.parametrize("site", [ArgoCd], ids=["argo-cd"], indirect=True)
+def test_argo_cds_actions_work_on_a_spec_with_a_null_and_no_export_path(site):
+    lineage = {"spec.package.lineage": {"origin": "template", "sourceTenantId": None}}
+    agent = add_platform(site, "blind", lineage)
+    for one in (agent, site.agent("contract-reader")):
+        site.tool.act("stop", one)
+        one.becomes("Stopped")
+    site.tool.reapply()
+    site.tool.waits()
+    assert reason(agent.sync()) == "Stopped"
+    assert not site.platform.agent("blind")["isActive"]
+    assert serving(site.platform) is None
+
+    for one in (agent, site.agent("contract-reader")):
+        site.tool.act("start", one)
+        one.becomes("Synced")
+    site.tool.act("sync", agent)
+    token = agent.get()["metadata"]["annotations"][names.SYNC]
+    agent.until(lambda status: status["lastHandledSync"] == token)
+    assert site.platform.agent("blind")["isActive"]
+    remove_platform(site, agent)

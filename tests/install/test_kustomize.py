@@ -1,0 +1,54 @@
+"""The life of an install from manifests/, moved to another namespace by an overlay."""
+
+import json
+import shutil
+
+from agentpackage.cli.inputs import read_platform
+from hack.processes import until
+from hack.stack import KEY_SECRET, local_stack
+from hack.tools import ROOT
+from tests.support.chart import render
+from tests.support.documents import EXAMPLES
+from tests.support.manual import blocks
+
+NAMESPACE = "moved"
+
+
+def test_an_overlay_the_generated_key_and_uninstalling(tmp_path):
+    overlay = shutil.copytree(ROOT / "manifests", tmp_path / "overlay" / "base").parent
+    kustomization = {"namespace": NAMESPACE, "resources": ["base"]}
+    (overlay / "kustomization.yaml").write_text(json.dumps(kustomization))
+    secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": KEY_SECRET}}
+
+    with local_stack(tmp_path / "cluster", namespace=NAMESPACE) as stack:
+        cluster = stack.cluster
+        cluster.kubectl("apply", "-k", overlay)
+        stack.wait_for_api()
+        operator, _ = stack.start()
+        cluster.kubectl("apply", "-f", EXAMPLES / "agents")
+        cluster.kubectl("wait", "--for=condition=Ready", "agentpkg", "--all")
+
+        def key():
+            path = f"/api/v1/namespaces/{NAMESPACE}/secrets/{KEY_SECRET}"
+            return until(lambda: cluster.call("GET", path).checked().get("data"), "the key")
+
+        first = key()
+        cluster.kubectl("replace", "-n", NAMESPACE, "-f", "-", stdin=json.dumps(secret))
+        assert key() == first
+        cluster.kubectl("replace", "--force", "-n", NAMESPACE, "-f", "-", stdin=json.dumps(secret))
+        assert key() != first
+
+        operator.stop()
+        hung = cluster.run("kubectl", "delete", "-k", overlay, "--timeout=3s", check=False)
+        assert "timed out" in hung.stderr
+        [clean_up] = [block for block in blocks("sh") if "finalizers" in block]
+        cluster.shell(clean_up)
+        assert cluster.kubectl("get", "crd", "-o", "name") == ""
+
+
+def test_the_default_platforms_url_names_the_operators_namespace(tmp_path):
+    file = tmp_path / "platform.yaml"
+    file.write_text(render({})["ConfigMap", "agentpackage-operator"]["data"]["platform.yaml"])
+    _, spec = read_platform(file, NAMESPACE)
+    assert spec.kindgi.url == "http://agentpackage-platform.moved.svc:8480"
+    assert spec.outermind.url == "http://agentpackage-platform.moved.svc:8480/api"
