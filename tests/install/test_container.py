@@ -13,4 +13,4 @@ def test_the_pods_work_under_any_uid_with_a_token_that_rotates(tmp_path):
         check_isolation(operator, ARBITRARY_UID)
         check_examples_go_ready(stack, (operator, platform))
         check_token_rotation(stack, operator)
-        assert "Context: (in-cluster)" in operator.log.read_text()
+        assert "Everything in (in-cluster)" in operator.log.read_text()

@@ -66,7 +66,7 @@ class Operator:
     async def _lead(self) -> None:
         # Ownership can only be decided with every claimant in view.
         await self._watches.complete()
-        log.info("Everything is listed. Waiting for the Lease.")
+        log.info("Everything in %s is listed. Waiting for the Lease.", self._kube.context)
         while True:
             await self._lease.acquire()
             log.info("Leading, as %s", self._options.identity)
@@ -136,5 +136,4 @@ async def run(options: Options) -> None:
     gc.freeze()
     gc.set_threshold(20_000)
     async with connect() as kube:
-        log.info("Context: %s", kube.context)
         await Operator(kube, options).run()
