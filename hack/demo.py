@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from agentpackage.cli.terminal import say
+from agentpackage.cli.output import say
 from hack.cluster import Cluster
 from hack.pods import Pod
 from hack.stack import Stack, edit_in_console, embedded_key, local_stack

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from agentpackage.cli.schemas import json_schema
+from agentpackage.cli.files.schemas import json_schema
 from agentpackage.core.data import Json
 from agentpackage.resources import yaml_text
 from agentpackage.resources.crds import crds

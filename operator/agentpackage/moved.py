@@ -1,11 +1,14 @@
 """Keeps the imports of earlier releases working, for modules that have since moved."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.machinery import ModuleSpec
+from importlib.util import find_spec
 from types import ModuleType
+from typing import Any, cast
 
 
 @dataclass(frozen=True)
@@ -16,29 +19,95 @@ class Move:
     renamed: Mapping[str, str] = field(default_factory=dict)
 
 
+def _into(folder: str, names: str) -> dict[str, Move]:
+    """Modules that went one folder down, under the same names."""
+    parent = folder.rpartition(".")[0]
+    return {f"{parent}.{name}": Move(f"{folder}.{name}") for name in names.split()}
+
+
 MOVED = {
+    **_into("cli.files", "against checks convert findings inputs plan"),
+    **_into("cli.files", "plan_view review schemas validate"),
+    **_into("cli.platform", "remote catalog export"),
+    **_into("cli.cluster", "approve status"),
+    **_into("cli.serve", "servers logs"),
+    **_into("embedded.outermind", "provisioning preflight"),
+    **_into("embedded.kindgi", "publishing reading registry releases"),
+    "cli.cluster": Move("cli.cluster.selection"),
+    "cli.cluster_commands": Move("cli.cluster.commands"),
+    "cli.file_commands": Move("cli.files.commands"),
+    "cli.server_commands": Move("cli.serve.commands"),
+    "cli.terminal": Move("cli.output"),
+    "cli.orders": Move("cli.cluster.requests", {"Order": "Request"}),
+    **_into("controller.platforms", "keys"),
+    **_into("controller.scheduling", "dispatcher queue"),
+    **_into("controller.reconcile", "outcome switching_off tombstones"),
+    "controller.applying": Move("controller.reconcile.apply"),
+    "controller.deleting": Move("controller.reconcile.delete"),
+    "controller.entry": Move(
+        "controller.cached", {"Entry": "CachedResource", "entry_of": "cached"}
+    ),
+    "controller.events": Move("kube.events controller.reconcile.transitions"),
+    "controller.fleet": Move("controller.cache", {"Fleet": "Cache"}),
+    "controller.hold": Move("controller.scheduling.lock", {"Hold": "AgentLock"}),
     "controller.kube": Move("kube.client kube.errors"),
     "controller.lease": Move("kube.lease"),
+    "controller.memory": Move("controller.reconcile.record", {"Memory": "AppliedState"}),
+    "controller.ownership": Move(
+        "controller.reconcile.ownership", {"rival": "other_owner", "heir": "successor"}
+    ),
+    "controller.probing": Move("controller.platforms.health", {"Probes": "HealthChecks"}),
+    "controller.proposal": Move("controller.reconcile.plan"),
+    "controller.reconcile": Move("controller.reconcile.reconciler"),
+    "controller.report": Move("controller.reconcile.status"),
+    "controller.schedule": Move("controller.scheduling.timing"),
+    "controller.seat": Move(
+        "controller.reconcile.access", {"Seat": "PlatformAccess", "take_seat": "access_for"}
+    ),
+    "controller.stopping": Move("controller.reconcile.stop"),
+    "controller.tenants": Move(
+        "controller.platforms.connections",
+        {"Tenant": "PlatformConnection", "Tenants": "Connections"},
+    ),
+    "controller.turn": Move("controller.reconcile.reconciliation", {"Turn": "Reconciliation"}),
+    "controller.watches": Move("kube.watch"),
 }
 
 
+def forwarding(module: str) -> Callable[[str], object]:
+    """A `__getattr__` that finds what `module` once held. A package that was a module sets it."""
+    move = MOVED[module.removeprefix(f"{__package__}.")]
+
+    def find(name: str) -> object:
+        # Python asks here before it imports a submodule, and importing a home might be circular.
+        is_package = "__path__" in vars(sys.modules[module])
+        if not (name.startswith("_") or (is_package and find_spec(f"{module}.{name}"))):
+            for home in move.homes.split():
+                with suppress(AttributeError):
+                    return getattr(
+                        import_module(f"{__package__}.{home}"), move.renamed.get(name, name)
+                    )
+        raise AttributeError(f"module {module!r} has no attribute {name!r}")
+
+    return find
+
+
 class _Importer:
-    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
-        package, _dot, rest = name.partition(".")
-        is_moved = package == __package__ and rest in MOVED
-        return ModuleSpec(name, self, loader_state=MOVED[rest]) if is_moved else None  # type: ignore[arg-type]
+    """Python asks it last, so only for a module that has no file."""
+
+    def find_spec(self, fullname: str, *_: object, **__: object) -> ModuleSpec | None:
+        package, _dot, rest = fullname.partition(".")
+        return (
+            ModuleSpec(fullname, cast(Any, self))
+            if package == __package__ and rest in MOVED
+            else None
+        )
 
     def create_module(self, _spec: ModuleSpec) -> None:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        assert module.__spec__
-        move: Move = module.__spec__.loader_state
-        names = vars(module)
-        for home in reversed(move.homes.split()):
-            found = vars(import_module(f"{__package__}.{home}"))
-            names |= {name: value for name, value in found.items() if not name.startswith("_")}
-        names |= {old: names[new] for old, new in move.renamed.items()}
+        vars(module)["__getattr__"] = forwarding(module.__name__)
 
 
 def install() -> None:

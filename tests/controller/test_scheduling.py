@@ -2,8 +2,8 @@ import asyncio
 import time
 from collections import Counter
 
-from agentpackage.controller import schedule
-from agentpackage.controller.queue import LONGEST_TURN, WORKERS, Lane, Queue
+from agentpackage.controller.scheduling import timing
+from agentpackage.controller.scheduling.queue import LONGEST_RECONCILE, WORKERS, Lane, Queue
 
 
 def started_by(scenario, slack_in=0.0):
@@ -18,8 +18,8 @@ def started_by(scenario, slack_in=0.0):
         scenario(queue := Queue("test", work, lambda: slack_in))
         for _ in range(100):
             await asyncio.sleep(0)
-        assert not queue.is_stuck(time.monotonic() + LONGEST_TURN)
-        assert queue.is_stuck(time.monotonic() + 3 * LONGEST_TURN) == bool(started)
+        assert not queue.is_stuck(time.monotonic() + LONGEST_RECONCILE)
+        assert queue.is_stuck(time.monotonic() + 3 * LONGEST_RECONCILE) == bool(started)
         queue.clear()
         return list(started)
 
@@ -58,13 +58,13 @@ def test_routine_work_takes_no_worker_while_the_budget_is_short():
 
 
 def test_checks_are_spread_over_the_interval_and_keep_their_place():
-    tenths = Counter(schedule.next_check(f"uid-{n}", 300, now=1000) // 30 for n in range(5000))
+    tenths = Counter(timing.next_check(f"uid-{n}", 300, now=1000) // 30 for n in range(5000))
     assert all(400 < tenths[tenth] < 600 for tenth in range(10))
-    due = 1000 + schedule.next_check("uid", 300, now=1000)
-    assert round(schedule.next_check("uid", 300, now=due - 0.001)) == 300
+    due = 1000 + timing.next_check("uid", 300, now=1000)
+    assert round(timing.next_check("uid", 300, now=due - 0.001)) == 300
 
 
 def test_retries_back_off_with_jitter_up_to_a_bound():
-    first, late = ({schedule.backoff(failures, 300) for _ in range(20)} for failures in (1, 5000))
+    first, late = ({timing.backoff(failures, 300) for _ in range(20)} for failures in (1, 5000))
     assert max(first) <= 0.5 < 15 <= min(late) < max(late) <= 30
-    assert schedule.backoff(5000, interval=2) <= 2
+    assert timing.backoff(5000, interval=2) <= 2

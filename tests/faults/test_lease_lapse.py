@@ -7,14 +7,14 @@ import asyncio
 from contextlib import aclosing, asynccontextmanager
 from threading import Event
 
-from agentpackage.controller.dispatcher import Dispatcher
-from agentpackage.controller.events import Events
-from agentpackage.controller.fleet import WATCHED, Fleet
-from agentpackage.controller.last_known import LastKnownPlatforms
-from agentpackage.controller.tenants import Tenants
-from agentpackage.controller.tombstones import Tombstones
-from agentpackage.controller.turn import Context
+from agentpackage.controller.cache import WATCHED, Cache
+from agentpackage.controller.platforms.connections import Connections
+from agentpackage.controller.platforms.last_known import LastKnownPlatforms
+from agentpackage.controller.reconcile.reconciliation import Context
+from agentpackage.controller.reconcile.tombstones import Tombstones
+from agentpackage.controller.scheduling.dispatcher import Dispatcher
 from agentpackage.kube.client import connect
+from agentpackage.kube.events import Events
 from agentpackage.kube.lease import NotLeaderError
 from hack.generate import NAMESPACE
 from hack.processes import until
@@ -23,14 +23,19 @@ from tests.support.background import entered
 
 @asynccontextmanager
 async def dispatching(check_lease):
-    async with connect() as kube, aclosing(Tenants(kube, NAMESPACE, check_lease)) as tenants:
-        fleet = Fleet()
+    async with (
+        connect() as kube,
+        aclosing(Connections(kube, NAMESPACE, check_lease)) as connections,
+    ):
+        cache = Cache()
         for api in WATCHED:
             async for raw in kube.items(api.path()):
-                fleet.put(api, raw)
+                cache.put(api, raw)
         tombstones = Tombstones(kube, NAMESPACE)
-        last_known = LastKnownPlatforms(kube, NAMESPACE, fleet)
-        context = Context(kube, fleet, tenants, tombstones, last_known, Events(kube), check_lease)
+        last_known = LastKnownPlatforms(kube, NAMESPACE, cache)
+        context = Context(
+            kube, cache, connections, tombstones, last_known, Events(kube), check_lease
+        )
         term = asyncio.create_task(Dispatcher(context).run())
         try:
             yield

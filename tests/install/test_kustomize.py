@@ -3,7 +3,7 @@
 import json
 import shutil
 
-from agentpackage.cli.inputs import read_platform
+from agentpackage.cli.files.inputs import read_platform
 from hack.processes import until
 from hack.stack import KEY_SECRET, local_stack
 from hack.tools import ROOT

@@ -10,8 +10,10 @@ from typing import Annotated
 import typer
 
 from agentpackage import __version__
-from agentpackage.cli import cluster_commands, file_commands, server_commands
-from agentpackage.cli.terminal import COULD_NOT_RUN, CommandError, note
+from agentpackage.cli.cluster import commands as cluster_commands
+from agentpackage.cli.files import commands as file_commands
+from agentpackage.cli.output import COULD_NOT_RUN, CommandError, note
+from agentpackage.cli.serve import commands as server_commands
 
 app = typer.Typer(
     name="agentpkg",

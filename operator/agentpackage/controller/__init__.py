@@ -1,1 +1,1 @@
-"""The operator. Start with `reconcile.py`."""
+"""The operator. Start with `handlers.py`."""

@@ -6,14 +6,14 @@ from typing import Any
 
 from prometheus_client.core import GaugeMetricFamily
 
-from agentpackage.controller.dispatcher import Dispatcher
-from agentpackage.controller.entry import Entry
-from agentpackage.controller.fleet import Fleet
+from agentpackage.controller.cache import Cache
+from agentpackage.controller.cached import CachedResource
+from agentpackage.controller.scheduling.dispatcher import Dispatcher
 from agentpackage.core.reason import STALLED, Reason
 
 # Not `namespace`, which Prometheus gives to the operator's own.
 LABELS = ("kind", "resource_namespace", "name", "platform")
-OF_EACH_RESOURCE: dict[str, tuple[str, Callable[[Entry], bool]]] = {
+OF_EACH_RESOURCE: dict[str, tuple[str, Callable[[CachedResource], bool]]] = {
     "ready": ("1 if the spec is applied.", lambda entry: entry.reason == Reason.SYNCED),
     "stalled": ("1 if it needs a person to put it right.", lambda entry: entry.reason in STALLED),
     "drifted": ("1 if the agent was edited on the platform.", lambda entry: entry.has_drift),
@@ -28,9 +28,9 @@ OF_EACH_RESOURCE: dict[str, tuple[str, Callable[[Entry], bool]]] = {
 class Snapshot:
     """Taken on the event loop. A large fleet is then slow to render, which is done in a thread."""
 
-    def __init__(self, fleet: Fleet, dispatcher: Dispatcher | None) -> None:
+    def __init__(self, cache: Cache, dispatcher: Dispatcher | None) -> None:
         self._is_leader = dispatcher is not None
-        self._entries = list(fleet.agents.values()) if dispatcher else []
+        self._entries = list(cache.agents.values()) if dispatcher else []
         self._checked_at = dict(dispatcher.checked_at) if dispatcher else {}
         self._depths = {
             (platform, lane.name.lower()): len(waiting)

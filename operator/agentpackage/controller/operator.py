@@ -8,23 +8,25 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
+from agentpackage.controller import handlers
 from agentpackage.controller.bootstrap import bootstrap
-from agentpackage.controller.dispatcher import Dispatcher
-from agentpackage.controller.events import Events
-from agentpackage.controller.fleet import Fleet
+from agentpackage.controller.cache import WATCHED, Cache
 from agentpackage.controller.gauges import Snapshot
-from agentpackage.controller.last_known import LastKnownPlatforms
-from agentpackage.controller.tenants import Tenants
-from agentpackage.controller.tombstones import Tombstones
-from agentpackage.controller.turn import Context
-from agentpackage.controller.watches import Watches
+from agentpackage.controller.platforms.connections import Connections
+from agentpackage.controller.platforms.last_known import LastKnownPlatforms
+from agentpackage.controller.reconcile.reconciliation import Context
+from agentpackage.controller.reconcile.tombstones import Tombstones
+from agentpackage.controller.scheduling.dispatcher import Dispatcher
 from agentpackage.core.data import Json
 from agentpackage.kube.client import Kube, connect
+from agentpackage.kube.events import Events
 from agentpackage.kube.lease import Lease
+from agentpackage.kube.watch import Watches
 
 log = logging.getLogger(__name__)
 
@@ -42,8 +44,8 @@ class Options:
 class Operator:
     def __init__(self, kube: Kube, options: Options) -> None:
         self._kube, self._options = kube, options
-        self._fleet = Fleet()
-        self._watches = Watches(kube, self._fleet)
+        self._cache = Cache()
+        self._watches = Watches(kube, WATCHED, self._cache, partial(handlers.register, self._cache))
         self._lease = Lease(kube, options.namespace, options.identity)
         self._events = Events(kube)
         self._dispatcher: Dispatcher | None = None
@@ -76,13 +78,13 @@ class Operator:
     async def _term(self) -> None:
         kube, options = self._kube, self._options
         tombstones = Tombstones(kube, options.namespace)
-        tenants = Tenants(kube, options.namespace, self._lease.check)
-        last_known = LastKnownPlatforms(kube, options.namespace, self._fleet)
+        connections = Connections(kube, options.namespace, self._lease.check)
+        last_known = LastKnownPlatforms(kube, options.namespace, self._cache)
         context = Context(
-            kube, self._fleet, tenants, tombstones, last_known, self._events, self._lease.check
+            kube, self._cache, connections, tombstones, last_known, self._events, self._lease.check
         )
         try:
-            async with aclosing(tenants), asyncio.TaskGroup() as group:
+            async with aclosing(connections), asyncio.TaskGroup() as group:
                 self._dispatcher = Dispatcher(context)
                 setup = bootstrap(kube, options.namespace, options.platform, options.key_secret)
                 tasks = [group.create_task(setup), group.create_task(self._dispatcher.run())]
@@ -126,7 +128,7 @@ class Operator:
     async def _metrics(self, request: web.Request) -> web.Response:
         body = generate_latest()
         if request.query.get("fleet") != "false":
-            snapshot = Snapshot(self._fleet, self._dispatcher)
+            snapshot = Snapshot(self._cache, self._dispatcher)
             body += await asyncio.to_thread(generate_latest, snapshot)
         return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 

@@ -17,8 +17,9 @@ from aiohttp.typedefs import Handler
 from yarl import URL
 
 from agentpackage.core.data import digest
-from agentpackage.embedded import provisioning, publishing, reading, releases
 from agentpackage.embedded.call import Call, RefusalError, Reply
+from agentpackage.embedded.kindgi import publishing, reading, releases
+from agentpackage.embedded.outermind import provisioning
 from agentpackage.embedded.store import Replay, Store
 from agentpackage.embedded.tenant import TenantFile
 

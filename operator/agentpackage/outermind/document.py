@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
+import semver
 from pydantic import AfterValidator, Field
 
 from agentpackage.core.ceiling import Autonomy, CallerMode, Reach, ReviewPolicy
@@ -12,12 +13,19 @@ KIND = "AgentPackage"
 
 NAME_FORM = "2 to 63 lowercase letters, digits and hyphens, with no hyphen first"
 
+# For the CRD and the JSON Schema, which cannot call a library.
 _NUMERAL = "(0|[1-9][0-9]*)"
 _PRERELEASE = f"({_NUMERAL}|[0-9]*[A-Za-z-][0-9A-Za-z-]*)"
 _BUILD = "[0-9A-Za-z-]+"
 _SEMVER = (
     rf"{_NUMERAL}(\.{_NUMERAL}){{2}}(-{_PRERELEASE}(\.{_PRERELEASE})*)?(\+{_BUILD}(\.{_BUILD})*)?"
 )
+
+
+def _semantic(version: str) -> str:
+    if not (version.isascii() and semver.Version.is_valid(version)):
+        raise refusal("must be a semantic version, such as 1.2.0")
+    return version
 
 
 def _must_be_true(value: bool) -> bool:
@@ -34,7 +42,9 @@ Name = Annotated[
     ),
 ]
 Version = Annotated[
-    str, Field(max_length=20), Matches(_SEMVER, "must be a semantic version, such as 1.2.0")
+    str,
+    Field(max_length=20, json_schema_extra={"pattern": f"^{_SEMVER}$"}),
+    AfterValidator(_semantic),
 ]
 Tool = Annotated[
     Filled,

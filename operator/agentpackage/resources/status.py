@@ -1,5 +1,6 @@
 """What the operator reports, and what it must remember. Field names here are a stored format."""
 
+from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -115,3 +116,7 @@ def read_status(resource: Json) -> Status:
     """The CRD's schema vouches for a status. One that fails even so counts as lost."""
     status = check_live(Status, resource.get("status") or {})
     return Status() if isinstance(status, list) else status
+
+
+def now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

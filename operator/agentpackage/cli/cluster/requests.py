@@ -1,0 +1,173 @@
+"""The commands that patch resources, and then wait for the operator's answer."""
+
+import asyncio
+import time
+import uuid
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from agentpackage.cli.cluster.selection import Resource, Selection
+from agentpackage.cli.cluster.status import failed_check, reason_of
+from agentpackage.cli.output import (
+    COULD_NOT_RUN,
+    FINDINGS,
+    FINE,
+    CommandError,
+    note,
+    progress,
+    say,
+)
+from agentpackage.core.data import Json
+from agentpackage.core.reason import Reason
+from agentpackage.core.text import count
+from agentpackage.kube.client import MERGE_PATCH, Kube
+from agentpackage.kube.errors import KubeError
+from agentpackage.resources import names
+
+AT_ONCE = 16
+POLL_SECONDS = 0.2
+
+Test = Callable[[Resource], bool]
+
+
+@dataclass(frozen=True)
+class Request:
+    done: str  # such as "stopped"
+    patch: Json
+    is_answered: Test
+    succeeded: Test
+    even_so: str = ""  # what has happened if the answer is no
+
+
+def stop(why: str) -> Request:
+    return _with_sync("stopped", {names.STOP: why}, _is_stopped)
+
+
+def start() -> Request:
+    request = _with_sync("started", {names.STOP: None}, _is_synced)
+    return replace(request, even_so="The stop is lifted. ")
+
+
+def sync() -> Request:
+    return _with_sync("synced", {}, _is_synced)
+
+
+def suspend() -> Request:
+    patch = {"spec": {"sync": {"suspend": True}}}
+    return Request("suspended", patch, _is_observed, lambda resource: resource.sync.suspend)
+
+
+def resume() -> Request:
+    return Request("resumed", {"spec": {"sync": {"suspend": False}}}, _is_observed, _is_synced)
+
+
+PLAIN = {request.__name__: request for request in (start, sync, suspend, resume)}
+
+
+def run(selection: Selection, request: Request, seconds: float) -> int:
+    async def work(kube: Kube, resources: list[Resource]) -> int:
+        if not resources:
+            raise CommandError(f"no agent in {selection.where(kube)} matches")
+        selection.name_context()
+        return await carry_out(kube, selection, [(r, request) for r in resources], seconds)
+
+    return selection.run(work)
+
+
+async def carry_out(
+    kube: Kube, selection: Selection, requests: Sequence[tuple[Resource, Request]], seconds: float
+) -> int:
+    """One resource that cannot be patched, or is not answered, does not hold up the others."""
+    send = partial(_send, kube, asyncio.Semaphore(AT_ONCE))
+    sending = [asyncio.create_task(send(resource, request)) for resource, request in requests]
+    refusals = [await task for task in progress(sending, "Sending", from_count=100)]
+    sent = {
+        r.uid: request
+        for (r, request), refusal in zip(requests, refusals, strict=True)
+        if not refusal
+    }
+    answers = await _answers(kube, selection, sent, seconds)
+    failures = []
+    for (resource, request), refusal in zip(requests, refusals, strict=True):
+        answer = answers.get(resource.uid)
+        if fault := refusal or _fault(answer, request, seconds):
+            failures.append(f"{resource}: NOT {request.done}: {fault}")
+        else:
+            say(f"{resource}: {request.done}{_remark(answer)}", "green")
+    for failure in failures:
+        say(failure, "red")
+    if len(requests) > 1:
+        succeeded, done = len(requests) - len(failures), requests[0][1].done
+        note(f"{succeeded} of {count(len(requests), 'agent')} {done}.")
+    return COULD_NOT_RUN if all(refusals) else FINDINGS if failures else FINE
+
+
+async def _send(
+    kube: Kube, slots: asyncio.Semaphore, resource: Resource, request: Request
+) -> str | None:
+    try:
+        async with slots:
+            await kube.request(
+                "PATCH", resource.path, request.patch, MERGE_PATCH, fieldManager="agentpkg"
+            )
+    except KubeError as error:
+        return str(error)
+    return None
+
+
+async def _answers(
+    kube: Kube, selection: Selection, sent: dict[str, Request], seconds: float
+) -> dict[str, Resource]:
+    deadline = time.monotonic() + seconds
+    while True:
+        started = time.monotonic()
+        current = {r.uid: r for r in await selection.read(kube) if r.uid in sent}
+        if started >= deadline or all(sent[uid].is_answered(r) for uid, r in current.items()):
+            return current
+        # A large fleet takes long to list, and is asked for less often.
+        await asyncio.sleep(max(POLL_SECONDS, time.monotonic() - started))
+
+
+def _fault(answer: Resource | None, request: Request, seconds: float) -> str | None:
+    if answer is None:
+        return "the resource was deleted meanwhile"
+    if not request.is_answered(answer):
+        return f"no answer in {seconds:g} s. The request stands; is the operator running?"
+    if request.succeeded(answer):
+        return None
+    if answer.sync.suspend and not answer.is_stopped:
+        return "it is suspended; resume it first."
+    condition = answer.status.condition("Drifted" if failed_check(answer) else "Ready")
+    return (
+        f"{condition.reason}. {request.even_so}{condition.message}"
+        if condition
+        else "it has no status"
+    )
+
+
+def _remark(answer: Resource | None) -> str:
+    if answer is None or answer.is_stopped or answer.sync.suspend:
+        return ""
+    drift = ", with drift (see `agentpkg status`)" if answer.status.drift else ""
+    return f", at version {answer.status.applied_version}{drift}"
+
+
+def _with_sync(done: str, annotations: Json, succeeded: Test) -> Request:
+    """The echo of a new sync value tells this answer from an earlier one."""
+    token = uuid.uuid4().hex[:12]
+    patch = {"metadata": {"annotations": {**annotations, names.SYNC: token}}}
+    return Request(done, patch, lambda r: r.status.last_handled_sync == token, succeeded)
+
+
+def _is_observed(resource: Resource) -> bool:
+    return reason_of(resource) not in ("Pending", Reason.APPLYING)
+
+
+def _is_stopped(resource: Resource) -> bool:
+    return resource.status.reason == Reason.STOPPED and not failed_check(resource)
+
+
+def _is_synced(resource: Resource) -> bool:
+    was_checked = not resource.sync.suspend and not failed_check(resource)
+    return resource.status.reason == Reason.SYNCED and was_checked

@@ -1,0 +1,97 @@
+"""Picks resources in a cluster as kubectl does."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from http import HTTPStatus
+from typing import Any, TypeVar
+
+from agentpackage.cli.output import CommandError, note
+from agentpackage.core.validation import did_you_mean
+from agentpackage.kube import kubeconfig
+from agentpackage.kube.client import Kube, connect
+from agentpackage.kube.credentials import Credentials
+from agentpackage.kube.errors import KubeError
+from agentpackage.resources.agent import AgentResource
+from agentpackage.resources.kinds import BY_WORD, KINDS, AgentKind
+
+T = TypeVar("T")
+Resource = AgentResource[Any]
+
+SPELLINGS = {
+    spelling: kind
+    for word, kind in BY_WORD.items()
+    for spelling in (word, kind.api.kind.lower(), kind.api.plural, kind.short_name)
+}
+
+
+@dataclass(frozen=True)
+class Selection:
+    names: Sequence[str]
+    namespace: str | None
+    all_namespaces: bool
+    selector: str | None
+    everything: bool
+    context: str | None
+
+    @cached_property
+    def _credentials(self) -> Credentials:
+        """Read once, so that `kubectl config use-context` cannot move a command under way."""
+        return Credentials(kubeconfig.load(self.context))
+
+    def name_context(self) -> None:
+        """A command that writes says where to, before it asks or writes."""
+        note(f"Context: {self._credentials.context}")
+
+    def run(self, work: Callable[[Kube, list[Resource]], Awaitable[T]]) -> T:
+        if not (self.names or self.selector or self.all_namespaces or self.everything):
+            raise CommandError("name a resource, or choose some with -l, --all or -A")
+        try:
+            return asyncio.run(self._run(work))
+        except KubeError as error:
+            if error.status == HTTPStatus.NOT_FOUND:
+                raise CommandError(
+                    "this cluster has no agentpackage CRDs; install the chart"
+                ) from None
+            raise CommandError(str(error)) from None
+
+    async def read(self, kube: Kube) -> list[Resource]:
+        namespace = None if self.all_namespaces else self.namespace or kube.namespace
+        query = {"labelSelector": self.selector} if self.selector else {}
+        found = {}
+        for kinds, name in [_split(name) for name in self.names] or [(KINDS, None)]:
+            named = {"fieldSelector": f"metadata.name={name}"} if name else {}
+            for kind in kinds:
+                async for raw in kube.items(kind.api.path(namespace), **query, **named):
+                    found[raw["metadata"]["uid"]] = AgentResource(kind, raw)
+        return sorted(found.values(), key=lambda r: (r.namespace, r.name, r.kind.api.kind))
+
+    def where(self, kube: Kube) -> str:
+        return (
+            "any namespace"
+            if self.all_namespaces
+            else f"the namespace {self.namespace or kube.namespace}"
+        )
+
+    async def _run(self, work: Callable[[Kube, list[Resource]], Awaitable[T]]) -> T:
+        async with connect(self._credentials) as kube:
+            resources = await self.read(kube)
+            for given in self.names:
+                kinds, name = _split(given)
+                if not any(r.name == name and r.kind in kinds for r in resources):
+                    others = await replace(self, names=[]).read(kube)
+                    hint = did_you_mean(str(name), (other.name for other in others))
+                    raise CommandError(f"there is no {given} in {self.where(kube)}{hint}")
+            return await work(kube, resources)
+
+
+def _split(given: str) -> tuple[Sequence[AgentKind[Any]], str | None]:
+    spelling, _, name = given.rpartition("/")
+    if not spelling:
+        return KINDS, name
+    if (kind := SPELLINGS.get(spelling.lower().partition(".")[0])) is None:
+        raise CommandError(
+            f"{spelling} is not a kind of agent; use package/NAME or definition/NAME"
+        )
+    return [kind], name

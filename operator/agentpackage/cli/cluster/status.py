@@ -1,0 +1,142 @@
+"""`agentpkg status`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+
+from agentpackage.cli.cluster.selection import Resource, Selection
+from agentpackage.cli.files.plan_view import change_line
+from agentpackage.cli.output import FINDINGS, FINE, emit_json, note, say, table
+from agentpackage.core.plan import Effect
+from agentpackage.core.reason import STALLED, Reason
+from agentpackage.core.text import count
+from agentpackage.kube.client import Kube
+from agentpackage.resources.status import Status, WaitingPlan
+
+HEADINGS = ("NAMESPACE", "NAME", "KIND", "READY", "REASON", "APPLIED", "DRIFT", "PLAN", "PLATFORM")
+
+
+def run(selection: Selection, output: str) -> int:
+    return selection.run(partial(_show, selection, output))
+
+
+async def _show(selection: Selection, output: str, kube: Kube, resources: list[Resource]) -> int:
+    if output == "json":
+        heads = (
+            {"kind": r.kind.api.kind, "namespace": r.namespace, "name": r.name} for r in resources
+        )
+        emit_json(
+            [{**head, "status": r.raw["status"]} for head, r in zip(heads, resources, strict=True)]
+        )
+    elif not resources:
+        note(f"There are no agents in {selection.where(kube)}.")
+    elif selection.names:
+        for index, resource in enumerate(resources):
+            if index:
+                say()
+            _details(resource)
+    else:
+        _fleet(resources)
+    return FINE if all(map(_is_fine, resources)) else FINDINGS
+
+
+def failed_check(resource: Resource) -> str | None:
+    drifted = resource.status.condition("Drifted")
+    return drifted.message if drifted and drifted.reason == "CheckFailed" else None
+
+
+def reason_of(resource: Resource) -> str:
+    """A status about an older generation says nothing of this one."""
+    status = resource.status
+    return status.reason if status.observed_generation == resource.generation else "Pending"
+
+
+def show_plan(plan: WaitingPlan) -> None:
+    say(f"Plan {plan.id} ({plan.action.lower()})", bold=True)
+    for change in plan.changes:
+        say(*change_line(change.path, change.from_, change.to, change.effect))
+    if plan.omitted:
+        say(f"  and {count(plan.omitted, 'more change')}; `agentpkg plan` shows them all", "yellow")
+
+
+def _fleet(resources: Sequence[Resource]) -> None:
+    heading, *rows = table([HEADINGS, *map(_row, resources)])
+    say(heading, bold=True)
+    for resource, row in zip(resources, rows, strict=True):
+        say(row, _colour(resource))
+    for message, number in Counter(filter(None, map(failed_check, resources))).items():
+        note(f"{count(number, 'agent')}: {message}", "yellow")
+
+
+def _is_fine(resource: Resource) -> bool:
+    is_synced = reason_of(resource) == Reason.SYNCED
+    return is_synced and not resource.status.drift and not failed_check(resource)
+
+
+def _row(resource: Resource) -> Sequence[str]:
+    status, reason = resource.status, reason_of(resource)
+    is_paused = resource.sync.suspend and reason != Reason.SUSPENDED
+    return (
+        resource.namespace,
+        resource.name,
+        resource.kind.api.kind,
+        str(reason == Reason.SYNCED),
+        f"{reason} (suspended)" if is_paused else reason,
+        status.applied_version or "-",
+        _drift(status),
+        status.plan.id if status.plan else "-",
+        resource.sync.platform,
+    )
+
+
+def _drift(status: Status) -> str:
+    if status.drift:
+        return "widens" if any(change.effect == Effect.WIDENS for change in status.drift) else "yes"
+    drifted = status.condition("Drifted")
+    return "no" if drifted and drifted.status == "False" else "unknown"
+
+
+def _colour(resource: Resource) -> str | None:
+    if reason_of(resource) in STALLED:
+        return "red"
+    return None if _is_fine(resource) else "yellow"
+
+
+def _details(resource: Resource) -> None:
+    status = resource.status
+    say(str(resource), _colour(resource), bold=True)
+    facts = [
+        ("Platform", resource.sync.platform + (", suspended" if resource.sync.suspend else "")),
+        ("Applied", status.applied_version or "nothing yet"),
+        *(
+            (c.type, f"{c.status}, {c.reason}. {c.message}")
+            for name in ("Ready", "Drifted")
+            if (c := status.condition(name))
+        ),
+    ]
+    if reason_of(resource) == "Pending":
+        facts.append(("Pending", "The operator has yet to see the latest spec. Is it running?"))
+    for row in table(facts, "  "):
+        say(row)
+    if status.drift:
+        say()
+        say("Edits on the platform (declared -> live)", bold=True)
+        for edit in status.drift:
+            say(*change_line(edit.path, edit.declared, edit.live, edit.effect))
+    if status.plan:
+        say()
+        show_plan(status.plan)
+    failures = status.preflight_failures or []
+    _section("Failures", [(f.stage, f"{f.path}: {f.message} [{f.code}]") for f in failures], "red")
+    _section("Warnings", [(f"{w.path}: {w.message}",) for w in status.warnings or []], "yellow")
+    _section("History", [(h.applied_at, h.version, h.summary) for h in status.history or []])
+    for name, number in (status.omitted.wire() if status.omitted else {}).items():
+        note(f"{number:,} more entries of {name} did not fit in the status.")
+
+
+def _section(title: str, rows: Sequence[Sequence[str]], colour: str | None = None) -> None:
+    if rows:
+        say()
+        say(title, bold=True)
+        for row in table(rows, "  "):
+            say(row, colour)

@@ -1,0 +1,1 @@
+"""The commands that read agents from files."""

@@ -1,0 +1,1 @@
+"""The commands that reach a platform with a URL and a key."""

@@ -1,0 +1,1 @@
+"""The commands that run the operator and the embedded platform."""

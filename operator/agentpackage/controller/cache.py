@@ -1,0 +1,104 @@
+"""What the cluster holds, as last seen: agent resources, AgentPlatforms and namespace labels."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from agentpackage.controller.cached import CachedResource, Claim, cached, version_of
+from agentpackage.core.data import Json
+from agentpackage.core.problem import Problem
+from agentpackage.kube.client import NAMESPACE
+from agentpackage.resources.kinds import KINDS
+from agentpackage.resources.names import AGENT_PLATFORM, ResourceType
+from agentpackage.resources.platform import PlatformSpec, parse_platform
+
+AGENT_KINDS = {kind.api: kind for kind in KINDS}
+WATCHED = (*AGENT_KINDS, AGENT_PLATFORM, NAMESPACE)
+
+
+@dataclass(frozen=True)
+class Platform:
+    uid: str
+    generation: int
+    parsed: PlatformSpec | list[Problem]
+
+
+class Listener(Protocol):
+    def agent_changed(self, old: CachedResource | None, new: CachedResource | None) -> None: ...
+
+    def platform_changed(self, name: str, old: PlatformSpec | None) -> None: ...
+
+    def namespace_changed(self, name: str) -> None: ...
+
+
+class Cache:
+    def __init__(self) -> None:
+        self.agents: dict[str, CachedResource] = {}
+        self.platforms: dict[str, Platform] = {}
+        self.labels: dict[str, dict[str, str]] = {}
+        self.listener: Listener | None = None
+        self._namespaces: dict[str, str] = {}  # each one's uid, by name
+        self._claimants: dict[Claim, tuple[str, ...]] = {}
+
+    def spec(self, platform: str) -> PlatformSpec | None:
+        found = self.platforms.get(platform)
+        return found.parsed if found and not isinstance(found.parsed, list) else None
+
+    def claimants(self, claim: Claim) -> list[CachedResource]:
+        return [self.agents[uid] for uid in self._claimants.get(claim, ())]
+
+    def uids(self, api: ResourceType) -> set[str]:
+        if api == NAMESPACE:
+            return set(self._namespaces.values())
+        if api == AGENT_PLATFORM:
+            return {platform.uid for platform in self.platforms.values()}
+        return {uid for uid, entry in self.agents.items() if entry.kind.api is api}
+
+    def put(self, api: ResourceType, raw: Json) -> None:
+        metadata = raw["metadata"]
+        if api == NAMESPACE:
+            self._namespaces[metadata["name"]] = metadata["uid"]
+            self._set_labels(metadata["name"], metadata.get("labels", {}))
+        elif api == AGENT_PLATFORM:
+            platform = Platform(metadata["uid"], metadata["generation"], parse_platform(raw))
+            self._set_platform(metadata["name"], platform)
+        elif (old := self.agents.get(metadata["uid"])) is None or old.version < version_of(raw):
+            self._set_agent(old, cached(AGENT_KINDS[api], raw))
+
+    def drop(self, uid: str) -> None:
+        if uid in self.agents:
+            self._set_agent(self.agents[uid], None)
+            return
+        for name in _named(uid, {name: found.uid for name, found in self.platforms.items()}):
+            self._set_platform(name, None)
+        for name in _named(uid, self._namespaces):
+            del self._namespaces[name], self.labels[name]
+
+    def _set_agent(self, old: CachedResource | None, new: CachedResource | None) -> None:
+        if old:
+            del self.agents[old.uid]
+            if rest := tuple(uid for uid in self._claimants.pop(old.claim) if uid != old.uid):
+                self._claimants[old.claim] = rest
+        if new:
+            self.agents[new.uid] = new
+            self._claimants[new.claim] = (*self._claimants.get(new.claim, ()), new.uid)
+        if self.listener:
+            self.listener.agent_changed(old, new)
+
+    def _set_platform(self, name: str, platform: Platform | None) -> None:
+        if platform == self.platforms.get(name):  # Only its status has changed.
+            return
+        old_spec = self.spec(name)
+        self.platforms.pop(name, None)
+        if platform:
+            self.platforms[name] = platform
+        if self.listener:
+            self.listener.platform_changed(name, old_spec)
+
+    def _set_labels(self, namespace: str, labels: dict[str, str]) -> None:
+        old, self.labels[namespace] = self.labels.get(namespace), labels
+        if self.listener and labels != old:
+            self.listener.namespace_changed(namespace)
+
+
+def _named(uid: str, uids: dict[str, str]) -> list[str]:
+    return [name for name, found in uids.items() if found == uid]

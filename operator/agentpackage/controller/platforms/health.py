@@ -1,0 +1,112 @@
+"""An AgentPlatform's own status: whether each endpoint answers, and takes each key."""
+
+import asyncio
+import logging
+from collections.abc import Iterator
+
+from agentpackage.controller import metrics
+from agentpackage.controller.cache import Platform
+from agentpackage.controller.reconcile.reconciliation import Context
+from agentpackage.controller.reconcile.status import conditions, notice, readiness
+from agentpackage.controller.scheduling import timing
+from agentpackage.core.data import Json
+from agentpackage.core.interfaces import PlatformError
+from agentpackage.core.problem import Problem
+from agentpackage.core.reason import Reason
+from agentpackage.kube.client import JSON_PATCH
+from agentpackage.kube.errors import KubeError
+from agentpackage.kube.lease import NotLeaderError
+from agentpackage.resources.kinds import KINDS
+from agentpackage.resources.names import AGENT_PLATFORM
+from agentpackage.resources.platform import DEFAULT_INTERVAL, PlatformSpec
+
+log = logging.getLogger(__name__)
+
+NO_EXPORT = Problem(
+    "no_export_path",
+    "spec.outermind.exportPath",
+    "is not set, so live packages cannot be read: drift is unknown, every plan counts as widening, "
+    "ignore is refused, and neither a stopped agent nor someone else's is protected",
+)
+
+
+class HealthChecks:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self.tasks: dict[str, asyncio.Task[None]] = {}
+
+    def restart(self, name: str) -> None:
+        if task := self.tasks.pop(name, None):
+            task.cancel()
+        if platform := self._context.cache.platforms.get(name):
+            self.tasks[name] = asyncio.create_task(self._keep_probing(name, platform))
+        else:
+            metrics.PLATFORM_READY.remove(name)
+
+    async def _keep_probing(self, name: str, platform: Platform) -> None:
+        spec, failures = self._context.cache.spec(name), 0
+        interval = spec.check_interval_seconds if spec else DEFAULT_INTERVAL
+        while True:
+            failures += 1
+            try:
+                reason, message = await self._probe(name, platform)
+                metrics.PLATFORM_READY.labels(name).set(reason is Reason.SYNCED)
+                await self._report(name, platform, reason, message)
+                if reason in (Reason.SYNCED, Reason.INVALID):
+                    failures = 0
+            except (KubeError, NotLeaderError) as error:
+                log.warning("The probe of the AgentPlatform %s failed: %r", name, error)
+            except Exception:
+                log.exception("The probe of the AgentPlatform %s failed", name)
+            await asyncio.sleep(timing.backoff(failures, interval) if failures else interval)
+
+    async def _probe(self, name: str, platform: Platform) -> tuple[Reason, str]:
+        if isinstance(spec := platform.parsed, list):
+            return (
+                Reason.INVALID,
+                f"Nothing is sent until this is fixed: {'; '.join(map(str, spec))}",
+            )
+        await self._context.last_known.remember(name, spec)
+        connection = self._context.connections.get(name, spec)
+        connection.memory.clear()
+        errors: list[tuple[Reason, str]] = []
+        for kind in KINDS:
+            if (endpoint := kind.endpoint(spec)) and (target := kind.target(spec, {})):
+                teams = [rule.key_secret for rule in spec.access or [] if rule.key_secret]
+                for secret in dict.fromkeys([endpoint.key_secret, *teams]):
+                    try:
+                        await connection.client(kind, target, secret).probe()
+                    except PlatformError as error:
+                        errors.append((error.reason, f"{kind.vendor}, key {secret.name}: {error}"))
+        if not errors:
+            return Reason.SYNCED, "Each endpoint answers and takes each key."
+        return errors[0][
+            0
+        ], f"{'; '.join(text for _, text in errors)}. Check the URL and the Secret."
+
+    async def _report(self, name: str, platform: Platform, reason: Reason, message: str) -> None:
+        kube, path = self._context.kube, AGENT_PLATFORM.path(name=name)
+        old = (await kube.request("GET", path))["status"]
+        findings = readiness(reason, message)
+        status: Json = {
+            "observedGeneration": platform.generation,
+            "conditions": conditions(old, platform.generation, findings),
+        }
+        if warnings := [notice(warning) for warning in _warnings(platform.parsed)]:
+            status["warnings"] = warnings
+        if status != old:
+            self._context.check_lease()
+            patch = [
+                {"op": "test", "path": "/metadata/uid", "value": platform.uid},
+                {"op": "add", "path": "/status", "value": status},
+            ]
+            await kube.request("PATCH", f"{path}/status", patch, JSON_PATCH)
+            level = logging.INFO if reason is Reason.SYNCED else logging.WARNING
+            log.log(
+                level, "%s", message, extra={"resource": f"AgentPlatform {name}", "reason": reason}
+            )
+
+
+def _warnings(spec: PlatformSpec | list[Problem]) -> Iterator[Problem]:
+    if not isinstance(spec, list) and spec.outermind and not spec.outermind.export_path:
+        yield NO_EXPORT

@@ -1,0 +1,61 @@
+"""The last valid spec of each AgentPlatform, for switching its agents off once it is deleted.
+
+A GitOps tool prunes a platform and its agents in any order. A finalizer on the platform would put
+them in order, but it would also hang an uninstall, and need the right to edit every ceiling.
+"""
+
+import asyncio
+import json
+import logging
+from http import HTTPStatus
+
+from agentpackage.controller.cache import Cache
+from agentpackage.core.validation import check_live
+from agentpackage.kube.client import Kube
+from agentpackage.kube.config_map import ConfigMap
+from agentpackage.kube.errors import KubeError
+from agentpackage.resources.platform import PlatformSpec
+
+log = logging.getLogger(__name__)
+
+NAME = "agentpackage-platforms"
+RETRY_SECONDS = 1
+
+
+class LastKnownPlatforms:
+    def __init__(self, kube: Kube, namespace: str, cache: Cache) -> None:
+        self._stored, self._cache = ConfigMap(kube, namespace, NAME), cache
+        self._specs: dict[str, PlatformSpec] = {}
+        self._unsaved: set[str] = set()
+
+    def get(self, name: str) -> PlatformSpec | None:
+        return self._specs.get(name)
+
+    async def load(self) -> None:
+        while True:
+            try:
+                stored = await self._stored.read()
+                break
+            except KubeError as error:
+                if error.status == HTTPStatus.FORBIDDEN:  # `remember` says so.
+                    return
+                log.warning("Cannot read the ConfigMap %s: %s", NAME, error)
+                await asyncio.sleep(RETRY_SECONDS)
+        for name, text in stored.items():
+            if not isinstance(spec := check_live(PlatformSpec, json.loads(text)), list):
+                self._specs[name] = spec
+
+    async def remember(self, name: str, spec: PlatformSpec) -> None:
+        """If it cannot be stored, it is still known until this term as leader ends."""
+        self._specs[name] = spec
+        text = spec.model_dump_json(by_alias=True, exclude_unset=True)
+        try:
+            if (stored := await self._stored.read()).get(name) != text:
+                in_use = {entry.claim.platform for entry in self._cache.agents.values()}
+                unused = stored.keys() - in_use - self._cache.platforms.keys()
+                await self._stored.patch({**dict.fromkeys(unused), name: text})
+            self._unsaved.discard(name)
+        except KubeError as error:
+            if name not in self._unsaved:
+                log.warning("Cannot keep %s in the ConfigMap %s: %s", name, NAME, error)
+            self._unsaved.add(name)

@@ -1,0 +1,52 @@
+"""Whether a resource may use its platform at all, and with which key and bounds."""
+
+from dataclasses import dataclass
+from typing import Generic
+
+from agentpackage.controller.reconcile import ownership
+from agentpackage.controller.reconcile.outcome import Outcome
+from agentpackage.controller.reconcile.reconciliation import Reconciliation
+from agentpackage.core.interfaces import Client, Doc, PlatformError
+from agentpackage.core.reason import Reason
+from agentpackage.core.text import summary
+from agentpackage.resources.platform import Access, PlatformSpec, Target
+
+
+@dataclass(frozen=True)
+class PlatformAccess(Generic[Doc]):
+    platform: PlatformSpec
+    rule: Access
+    target: Target
+    client: Client[Doc]
+    # False if the ceiling's names or projects leave the agent out, unless it was applied before.
+    may_look: bool
+
+
+def access_for(run: Reconciliation[Doc]) -> PlatformAccess[Doc] | Outcome:
+    cache, resource, name = run.context.cache, run.resource, run.claim.platform
+    if (platform := run.platform) is None:
+        fault = "is not valid" if name in cache.platforms else "does not exist"
+        raise PlatformError(f"the AgentPlatform {name} {fault}")
+    if (endpoint := resource.kind.endpoint(platform)) is None or run.target is None:
+        raise PlatformError(f"the AgentPlatform {name} has no {resource.kind.vendor} section")
+    if (labels := cache.labels.get(resource.namespace)) is None and platform.access is not None:
+        raise PlatformError("the namespace's labels have not been seen yet")
+    if (access := platform.access_for(labels or {})) is None:
+        message = f"No access rule of the AgentPlatform {name} matches this namespace's labels."
+        return Outcome(Reason.NAMESPACE_NOT_ALLOWED, f"{message} Ask a cluster admin for one.")
+    may_look = bool(run.record.applied) or access.covers(run.claim.name, run.target.project)
+    if may_look and (owner := ownership.other_owner(cache, platform, run.claim, resource.uid)):
+        message = f"{owner} owns the agent {summary(run.claim.name)}."
+        return Outcome(
+            Reason.NAME_CONFLICT, f"{message} Use another name, or delete one of the two."
+        )
+    secret = access.key_secret or endpoint.key_secret
+    connection = run.context.connections.get(name, platform)
+    client = connection.client(
+        resource.kind,
+        run.target,
+        secret,
+        urgent=resource.is_stopped,
+        switches_off=resource.is_stopped or resource.is_deleted,
+    )
+    return PlatformAccess(platform, access, run.target, client, may_look)

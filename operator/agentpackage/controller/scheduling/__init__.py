@@ -1,0 +1,1 @@
+"""When each resource is reconciled, and by which worker."""

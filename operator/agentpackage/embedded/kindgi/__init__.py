@@ -1,0 +1,1 @@
+"""Kindgi's routes."""

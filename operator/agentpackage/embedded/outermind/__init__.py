@@ -1,0 +1,1 @@
+"""Outermind's routes."""

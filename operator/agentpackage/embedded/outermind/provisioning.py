@@ -1,0 +1,180 @@
+"""Outermind's provisioning API, and a stand-in for its console."""
+
+import copy
+import uuid
+from collections.abc import Iterator
+from dataclasses import replace
+
+import json_merge_patch
+
+from agentpackage.core.ceiling import IDENTITY_CODES, covers
+from agentpackage.core.data import Json, at, digest, put
+from agentpackage.core.model import fields
+from agentpackage.core.plan import Change
+from agentpackage.core.problem import Problem, invalid
+from agentpackage.core.schema import draft_07, schema_of
+from agentpackage.core.text import summary
+from agentpackage.embedded.call import Call, RefusalError, Reply, Routes
+from agentpackage.embedded.outermind import preflight
+from agentpackage.embedded.store import StoredPackage
+from agentpackage.outermind.document import Package
+from agentpackage.outermind.effects import PACKAGE
+from agentpackage.outermind.kind import PACKAGES
+
+DRIFT_MARK = "metadata.exportedWithDrift"
+EXCEEDS = "package_exceeds_key_ceiling"
+
+
+def apply(call: Call) -> Reply:
+    declared = _parse(call.body)
+    stored = call.store.package(declared.metadata.name)
+    live = Package.model_validate(stored.live) if stored else None
+    package = PACKAGES.merge(declared, live)
+    changes = PACKAGES.changes(live, package)
+    if live and _only_stops(package, changes):
+        _authorize_stop(call, package)
+    else:
+        _authorize(call, package)
+        _preflight(call, package, live)
+    document = put(package.wire(), DRIFT_MARK, None)
+    if stored and not package.spec.design_evidence:
+        document = put(document, "spec.designEvidence", at(stored.live, "spec.designEvidence"))
+    name, agent_id = package.metadata.name, stored.agent_id if stored else str(uuid.uuid4())
+    call.store.save_package(StoredPackage(name, agent_id, document, _fingerprint(package)))
+    answer = {"agentId": agent_id, "name": name, "version": package.metadata.version}
+    action = "create" if not live else "update" if changes else "none"
+    return 200, {**answer, "action": action, "changes": [_change(c) for c in changes if c.path]}
+
+
+def edit(call: Call) -> Reply:
+    """A person's edit skips preflight. It is made with a key, and held to that key's ceiling."""
+    stored = _stored(call)
+    package = _parse(json_merge_patch.merge(copy.deepcopy(stored.live), call.body))
+    if package.metadata.name != stored.name:
+        _refuse(400, [invalid("metadata.name", "cannot change")])
+    if _only_stops(package, PACKAGES.changes(Package.model_validate(stored.live), package)):
+        _authorize_stop(call, package)
+    else:
+        _authorize(call, package)
+    call.store.save_package(replace(stored, live=put(package.wire(), DRIFT_MARK, None)))
+    return export(call)
+
+
+def export(call: Call) -> Reply:
+    stored = _stored(call)
+    has_drifted = _fingerprint(Package.model_validate(stored.live)) != stored.applied_fingerprint
+    return 200, put(stored.live, DRIFT_MARK, has_drifted or None)
+
+
+def list_packages(call: Call) -> Reply:
+    rows = [
+        {
+            "name": stored.name,
+            "agentId": stored.agent_id,
+            "version": at(stored.live, "metadata.version"),
+            "isActive": at(stored.live, "spec.agent.isActive"),
+        }
+        for stored in call.store.packages()
+    ]
+    return 200, {"packages": rows}
+
+
+def package_schema(_call: Call) -> Reply:
+    defaults: Json = {}
+    for path, field in fields(Package).items():
+        if isinstance(field.default, str | int):
+            defaults = put(defaults, path, field.default)
+    return 200, {"schema": draft_07(schema_of(Package)), "defaults": defaults}
+
+
+def tools(call: Call) -> Reply:
+    ceiling = call.caller.key.ceiling
+    rows = [
+        {"name": tool, "coveredByCeiling": not ceiling or covers(ceiling.tools, tool)}
+        for tool in preflight.tools(call.tenant, call.store)
+    ]
+    return 200, {"tools": rows}
+
+
+def knowledge_bases(call: Call) -> Reply:
+    return 200, {"knowledgeBases": [{"name": name} for name in call.tenant.knowledge_bases]}
+
+
+def _parse(document: Json) -> Package:
+    package = PACKAGES.parse(document)
+    if isinstance(package, list):
+        raise _refusal(400, package)
+    return package
+
+
+def _stored(call: Call) -> StoredPackage:
+    if stored := call.store.package(call.path["name"]):
+        return stored
+    raise RefusalError(
+        404, "package_not_found", f"there is no package {summary(call.path['name'])}"
+    )
+
+
+def _only_stops(package: Package, changes: list[Change]) -> bool:
+    """An agent must stay stoppable when its mailbox is gone, or it has outgrown the key."""
+    return not PACKAGES.runs(package) and all(c.path == "spec.agent.isActive" for c in changes)
+
+
+def _authorize_stop(call: Call, package: Package) -> None:
+    _refuse(409, [p for p in _excess(call, package) if p.code in IDENTITY_CODES], EXCEEDS)
+
+
+def _authorize(call: Call, package: Package) -> None:
+    _refuse(403, list(_missing_scopes(call, package)))
+    _refuse(409, _excess(call, package), EXCEEDS)
+
+
+def _missing_scopes(call: Call, package: Package) -> Iterator[Problem]:
+    for scope, path, is_needed in (
+        ("mailboxes.bind", "spec.mailbox", package.spec.mailbox),
+        ("escalation.configure", "spec.escalation", package.spec.review_policy != "none"),
+    ):
+        if is_needed and scope not in call.caller.key.scopes:
+            yield Problem("scope_missing", path, f"needs a key with the scope {scope}")
+
+
+def _excess(call: Call, package: Package) -> list[Problem]:
+    ceiling = call.caller.key.ceiling
+    return PACKAGES.exceeds(package, ceiling) if ceiling else []
+
+
+def _preflight(call: Call, package: Package, live: Package | None) -> None:
+    missing = list(preflight.missing_from_tenant(package.spec, call.tenant, call.store))
+    problems = [*missing, *preflight.unacceptable(package, live, call.tenant)]
+    _refuse(422, problems, "preflight_failed" if missing else None)
+
+
+def _refuse(status: int, problems: list[Problem], code: str | None = None) -> None:
+    if problems:
+        raise _refusal(status, problems, code)
+
+
+def _refusal(status: int, problems: list[Problem], code: str | None = None) -> RefusalError:
+    rows = [{"code": p.code, "path": p.path, "message": p.message} for p in problems]
+    return RefusalError(status, code or problems[0].code, str(problems[0]), problems=rows)
+
+
+def _fingerprint(package: Package) -> str:
+    return digest(PACKAGE.canonical(package.wire()))
+
+
+def _change(change: Change) -> Json:
+    field = change.path.removeprefix("spec.").removeprefix("agent.")
+    return {"field": field, "from": change.old, "to": change.new, "effect": change.effect}
+
+
+BASE = "/api/app/provisioning"
+ROUTES: Routes = {
+    ("POST", f"{BASE}/agent-packages/apply"): apply,
+    ("GET", f"{BASE}/agent-packages"): list_packages,
+    ("GET", f"{BASE}/agent-packages/{{name}}/export"): export,
+    ("GET", f"{BASE}/catalog/package-schema"): package_schema,
+    ("GET", f"{BASE}/catalog/tools"): tools,
+    ("GET", f"{BASE}/catalog/knowledge-bases"): knowledge_bases,
+    ("PATCH", "/api/console/agents/{name}"): edit,
+}
