@@ -126,7 +126,7 @@ spec:
                   type: integer
                   nullable: true
                 requestsPerSecond:
-                  description: 'The budget for this tenant. Default: 20.'
+                  description: 'The budget for each endpoint. Default: 20.'
                   exclusiveMinimum: true
                   type: number
                   minimum: 0
@@ -200,7 +200,49 @@ spec:
                         required:
                           - name
                         type: object
-                        description: These namespaces' own key.
+                        description: These namespaces' own key, where the endpoints are one server.
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      keySecrets:
+                        properties:
+                          outermind:
+                            properties:
+                              name:
+                                description: A Secret in the operator's own namespace.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                                type: string
+                              key:
+                                description: 'The entry that holds the API key. Default: "token".'
+                                minLength: 1
+                                type: string
+                                nullable: true
+                            required:
+                              - name
+                            type: object
+                            description: The key for AgentPackages.
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                          kindgi:
+                            properties:
+                              name:
+                                description: A Secret in the operator's own namespace.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                                type: string
+                              key:
+                                description: 'The entry that holds the API key. Default: "token".'
+                                minLength: 1
+                                type: string
+                                nullable: true
+                            required:
+                              - name
+                            type: object
+                            description: The key for AgentDefinitions.
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                        type: object
+                        description: Their own key for each vendor.
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                       ceiling:
@@ -352,7 +394,7 @@ spec:
                   items:
                     properties:
                       type:
-                        description: Ready, Drifted, Reconciling or Stalled.
+                        description: Ready, Drifted, Running, Reconciling or Stalled.
                         type: string
                       status:
                         description: Whether it holds.

@@ -7,6 +7,7 @@ from agentpackage.core.data import Json, join
 from agentpackage.core.schema import object_arm, schema_of
 from agentpackage.resources.kinds import DEFINITION_KIND, PACKAGE_KIND
 from agentpackage.resources.platform import PlatformSpec
+from agentpackage.resources.revision import RevisionSpec
 from agentpackage.resources.status import Status
 from agentpackage.resources.sync import PackageSync
 
@@ -55,6 +56,12 @@ def reference(notice: str) -> str:
             "Of both agent kinds. An AgentPlatform has the first three fields.",
             "status",
             schema_of(Status),
+        ),
+        (
+            "AgentRevision",
+            "`agentpackage.dev/v1`, namespaced. See [revisions](revisions.md).",
+            "spec",
+            schema_of(RevisionSpec),
         ),
     )
     lines = [

@@ -2,6 +2,33 @@
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: revisions.agentpackage.dev
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - agentpackage.dev
+        apiVersions:
+          - '*'
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - agentrevisions
+  variables:
+    - name: isOperator
+      expression: request.userInfo.username.matches('^system:serviceaccount:[^:]+:agentpackage-operator$') && authorizer.group('agentpackage.dev').resource('agentplatforms').subresource('status').check('patch').allowed()
+    - name: restores
+      expression: request.userInfo.username.matches("^()$")
+  validations:
+    - expression: (oldObject != null && has(oldObject.metadata.deletionTimestamp)) || variables.restores || variables.isOperator
+      message: only the operator and admission.restoreAccounts may write an AgentRevision
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: agentpackages.fields.agentpackage.dev
 spec:
   failurePolicy: Fail
@@ -40,7 +67,7 @@ spec:
         ('mailbox' in variables.new['spec'] ? (type(variables.new['spec']['mailbox']) == map ? variables.new['spec']['mailbox'].transformList(k, v, !(k in ['address', 'mailboxType', 'displayName', 'autoReplyEnabled', 'rateLimitPerHour', 'rateLimitPerDay', 'processingRules']) ? 'spec.mailbox.' + k + ': unknown field;' : v == null ? 'spec.mailbox.' + k + ': must not be null;' : '').join() : '') : '') +
         ('knowledgeSources' in variables.new['spec'] ? (type(variables.new['spec']['knowledgeSources']) == list ? variables.new['spec']['knowledgeSources'].transformList(k2, v2, (type(v2) == map ? v2.transformList(k, v, !(k in ['kind', 'name']) ? 'spec.knowledgeSources[' + string(k2) + '].' + k + ': unknown field;' : v == null ? 'spec.knowledgeSources[' + string(k2) + '].' + k + ': must not be null;' : '').join() : '')).join() : '') : '') +
         ('escalation' in variables.new['spec'] ? (type(variables.new['spec']['escalation']) == map ? variables.new['spec']['escalation'].transformList(k, v, !(k in ['reviewPolicy']) ? 'spec.escalation.' + k + ': unknown field;' : v == null ? 'spec.escalation.' + k + ': must not be null;' : '').join() : '') : '') +
-        ('sync' in variables.new['spec'] ? (type(variables.new['spec']['sync']) == map ? variables.new['spec']['sync'].transformList(k, v, !(k in ['platform', 'onDrift', 'onDelete', 'approval', 'suspend', 'ignore']) ? 'spec.sync.' + k + ': unknown field;' : v == null ? 'spec.sync.' + k + ': must not be null;' : '').join() : '') : '') : '') : '') : '')
+        ('sync' in variables.new['spec'] ? (type(variables.new['spec']['sync']) == map ? variables.new['spec']['sync'].transformList(k, v, !(k in ['platform', 'onDrift', 'onDelete', 'approval', 'suspend', 'historyLimit', 'ignore']) ? 'spec.sync.' + k + ': unknown field;' : v == null ? 'spec.sync.' + k + ': must not be null;' : '').join() : '') : '') : '') : '') : '')
     - name: before
       expression: |-
         (type(variables.old) == map ? variables.old.transformList(k, v, !(k in ['apiVersion', 'kind', 'metadata', 'spec', 'status']) ? '' + k + ': unknown field;' : v == null && !(k in ['apiVersion', 'kind', 'metadata', 'status']) ? '' + k + ': must not be null;' : '').join() +
@@ -60,7 +87,7 @@ spec:
         ('mailbox' in variables.old['spec'] ? (type(variables.old['spec']['mailbox']) == map ? variables.old['spec']['mailbox'].transformList(k, v, !(k in ['address', 'mailboxType', 'displayName', 'autoReplyEnabled', 'rateLimitPerHour', 'rateLimitPerDay', 'processingRules']) ? 'spec.mailbox.' + k + ': unknown field;' : v == null ? 'spec.mailbox.' + k + ': must not be null;' : '').join() : '') : '') +
         ('knowledgeSources' in variables.old['spec'] ? (type(variables.old['spec']['knowledgeSources']) == list ? variables.old['spec']['knowledgeSources'].transformList(k2, v2, (type(v2) == map ? v2.transformList(k, v, !(k in ['kind', 'name']) ? 'spec.knowledgeSources[' + string(k2) + '].' + k + ': unknown field;' : v == null ? 'spec.knowledgeSources[' + string(k2) + '].' + k + ': must not be null;' : '').join() : '')).join() : '') : '') +
         ('escalation' in variables.old['spec'] ? (type(variables.old['spec']['escalation']) == map ? variables.old['spec']['escalation'].transformList(k, v, !(k in ['reviewPolicy']) ? 'spec.escalation.' + k + ': unknown field;' : v == null ? 'spec.escalation.' + k + ': must not be null;' : '').join() : '') : '') +
-        ('sync' in variables.old['spec'] ? (type(variables.old['spec']['sync']) == map ? variables.old['spec']['sync'].transformList(k, v, !(k in ['platform', 'onDrift', 'onDelete', 'approval', 'suspend', 'ignore']) ? 'spec.sync.' + k + ': unknown field;' : v == null ? 'spec.sync.' + k + ': must not be null;' : '').join() : '') : '') : '') : '') : '').split(';')
+        ('sync' in variables.old['spec'] ? (type(variables.old['spec']['sync']) == map ? variables.old['spec']['sync'].transformList(k, v, !(k in ['platform', 'onDrift', 'onDelete', 'approval', 'suspend', 'historyLimit', 'ignore']) ? 'spec.sync.' + k + ': unknown field;' : v == null ? 'spec.sync.' + k + ': must not be null;' : '').join() : '') : '') : '') : '') : '').split(';')
     - name: added
       expression: variables.now.split(';').filter(fault, !(fault in variables.before))
   validations:
@@ -115,7 +142,7 @@ spec:
         ('budget' in variables.new['spec'] ? (type(variables.new['spec']['budget']) == map ? variables.new['spec']['budget'].transformList(k, v, !(k in ['maxSteps', 'maxCostUsd', 'maxWallMs']) ? 'spec.budget.' + k + ': unknown field;' : v == null ? 'spec.budget.' + k + ': must not be null;' : '').join() : '') : '') +
         ('output' in variables.new['spec'] ? (type(variables.new['spec']['output']) == map ? variables.new['spec']['output'].transformList(k, v, !(k in ['schema', 'name', 'maxRepairs']) ? 'spec.output.' + k + ': unknown field;' : v == null ? 'spec.output.' + k + ': must not be null;' : '').join() : '') : '') +
         ('toolErrors' in variables.new['spec'] ? (type(variables.new['spec']['toolErrors']) == map ? variables.new['spec']['toolErrors'].transformList(k, v, !(k in ['maxRetries', 'retryOn']) ? 'spec.toolErrors.' + k + ': unknown field;' : v == null ? 'spec.toolErrors.' + k + ': must not be null;' : '').join() : '') : '') +
-        ('sync' in variables.new['spec'] ? (type(variables.new['spec']['sync']) == map ? variables.new['spec']['sync'].transformList(k, v, !(k in ['platform', 'onDrift', 'onDelete', 'approval', 'suspend']) ? 'spec.sync.' + k + ': unknown field;' : v == null ? 'spec.sync.' + k + ': must not be null;' : '').join() : '') : '') : '') : '') : '')
+        ('sync' in variables.new['spec'] ? (type(variables.new['spec']['sync']) == map ? variables.new['spec']['sync'].transformList(k, v, !(k in ['platform', 'onDrift', 'onDelete', 'approval', 'suspend', 'historyLimit']) ? 'spec.sync.' + k + ': unknown field;' : v == null ? 'spec.sync.' + k + ': must not be null;' : '').join() : '') : '') : '') : '') : '')
     - name: before
       expression: |-
         (type(variables.old) == map ? variables.old.transformList(k, v, !(k in ['apiVersion', 'kind', 'metadata', 'spec', 'status']) ? '' + k + ': unknown field;' : v == null && !(k in ['apiVersion', 'kind', 'metadata', 'status']) ? '' + k + ': must not be null;' : '').join() +
@@ -137,7 +164,7 @@ spec:
         ('budget' in variables.old['spec'] ? (type(variables.old['spec']['budget']) == map ? variables.old['spec']['budget'].transformList(k, v, !(k in ['maxSteps', 'maxCostUsd', 'maxWallMs']) ? 'spec.budget.' + k + ': unknown field;' : v == null ? 'spec.budget.' + k + ': must not be null;' : '').join() : '') : '') +
         ('output' in variables.old['spec'] ? (type(variables.old['spec']['output']) == map ? variables.old['spec']['output'].transformList(k, v, !(k in ['schema', 'name', 'maxRepairs']) ? 'spec.output.' + k + ': unknown field;' : v == null ? 'spec.output.' + k + ': must not be null;' : '').join() : '') : '') +
         ('toolErrors' in variables.old['spec'] ? (type(variables.old['spec']['toolErrors']) == map ? variables.old['spec']['toolErrors'].transformList(k, v, !(k in ['maxRetries', 'retryOn']) ? 'spec.toolErrors.' + k + ': unknown field;' : v == null ? 'spec.toolErrors.' + k + ': must not be null;' : '').join() : '') : '') +
-        ('sync' in variables.old['spec'] ? (type(variables.old['spec']['sync']) == map ? variables.old['spec']['sync'].transformList(k, v, !(k in ['platform', 'onDrift', 'onDelete', 'approval', 'suspend']) ? 'spec.sync.' + k + ': unknown field;' : v == null ? 'spec.sync.' + k + ': must not be null;' : '').join() : '') : '') : '') : '') : '').split(';')
+        ('sync' in variables.old['spec'] ? (type(variables.old['spec']['sync']) == map ? variables.old['spec']['sync'].transformList(k, v, !(k in ['platform', 'onDrift', 'onDelete', 'approval', 'suspend', 'historyLimit']) ? 'spec.sync.' + k + ': unknown field;' : v == null ? 'spec.sync.' + k + ': must not be null;' : '').join() : '') : '') : '') : '') : '').split(';')
     - name: added
       expression: variables.now.split(';').filter(fault, !(fault in variables.before))
   validations:
@@ -176,11 +203,14 @@ spec:
         ('keySecret' in variables.new['spec']['outermind'] ? (type(variables.new['spec']['outermind']['keySecret']) == map ? variables.new['spec']['outermind']['keySecret'].transformList(k, v, !(k in ['name', 'key']) ? 'spec.outermind.keySecret.' + k + ': unknown field;' : v == null ? 'spec.outermind.keySecret.' + k + ': must not be null;' : '').join() : '') : '') : '') : '') +
         ('kindgi' in variables.new['spec'] ? (type(variables.new['spec']['kindgi']) == map ? variables.new['spec']['kindgi'].transformList(k, v, !(k in ['url', 'keySecret', 'projectId']) ? 'spec.kindgi.' + k + ': unknown field;' : v == null ? 'spec.kindgi.' + k + ': must not be null;' : '').join() +
         ('keySecret' in variables.new['spec']['kindgi'] ? (type(variables.new['spec']['kindgi']['keySecret']) == map ? variables.new['spec']['kindgi']['keySecret'].transformList(k, v, !(k in ['name', 'key']) ? 'spec.kindgi.keySecret.' + k + ': unknown field;' : v == null ? 'spec.kindgi.keySecret.' + k + ': must not be null;' : '').join() : '') : '') : '') : '') +
-        ('access' in variables.new['spec'] ? (type(variables.new['spec']['access']) == list ? variables.new['spec']['access'].transformList(k2, v2, (type(v2) == map ? v2.transformList(k, v, !(k in ['namespaceSelector', 'approval', 'keySecret', 'ceiling']) ? 'spec.access[' + string(k2) + '].' + k + ': unknown field;' : v == null ? 'spec.access[' + string(k2) + '].' + k + ': must not be null;' : '').join() +
+        ('access' in variables.new['spec'] ? (type(variables.new['spec']['access']) == list ? variables.new['spec']['access'].transformList(k2, v2, (type(v2) == map ? v2.transformList(k, v, !(k in ['namespaceSelector', 'approval', 'keySecret', 'keySecrets', 'ceiling']) ? 'spec.access[' + string(k2) + '].' + k + ': unknown field;' : v == null ? 'spec.access[' + string(k2) + '].' + k + ': must not be null;' : '').join() +
         ('namespaceSelector' in v2 ? (type(v2['namespaceSelector']) == map ? v2['namespaceSelector'].transformList(k, v, !(k in ['matchLabels', 'matchExpressions']) ? 'spec.access[' + string(k2) + '].namespaceSelector.' + k + ': unknown field;' : v == null ? 'spec.access[' + string(k2) + '].namespaceSelector.' + k + ': must not be null;' : '').join() +
         ('matchLabels' in v2['namespaceSelector'] ? (type(v2['namespaceSelector']['matchLabels']) == map ? v2['namespaceSelector']['matchLabels'].transformList(k5, v5, v5 == null ? 'spec.access[' + string(k2) + '].namespaceSelector.matchLabels.' + k5 + ': must not be null;' : '').join() : '') : '') +
         ('matchExpressions' in v2['namespaceSelector'] ? (type(v2['namespaceSelector']['matchExpressions']) == list ? v2['namespaceSelector']['matchExpressions'].transformList(k5, v5, (type(v5) == map ? v5.transformList(k, v, !(k in ['key', 'operator', 'values']) ? 'spec.access[' + string(k2) + '].namespaceSelector.matchExpressions[' + string(k5) + '].' + k + ': unknown field;' : v == null ? 'spec.access[' + string(k2) + '].namespaceSelector.matchExpressions[' + string(k5) + '].' + k + ': must not be null;' : '').join() : '')).join() : '') : '') : '') : '') +
         ('keySecret' in v2 ? (type(v2['keySecret']) == map ? v2['keySecret'].transformList(k, v, !(k in ['name', 'key']) ? 'spec.access[' + string(k2) + '].keySecret.' + k + ': unknown field;' : v == null ? 'spec.access[' + string(k2) + '].keySecret.' + k + ': must not be null;' : '').join() : '') : '') +
+        ('keySecrets' in v2 ? (type(v2['keySecrets']) == map ? v2['keySecrets'].transformList(k, v, !(k in ['outermind', 'kindgi']) ? 'spec.access[' + string(k2) + '].keySecrets.' + k + ': unknown field;' : v == null ? 'spec.access[' + string(k2) + '].keySecrets.' + k + ': must not be null;' : '').join() +
+        ('outermind' in v2['keySecrets'] ? (type(v2['keySecrets']['outermind']) == map ? v2['keySecrets']['outermind'].transformList(k, v, !(k in ['name', 'key']) ? 'spec.access[' + string(k2) + '].keySecrets.outermind.' + k + ': unknown field;' : v == null ? 'spec.access[' + string(k2) + '].keySecrets.outermind.' + k + ': must not be null;' : '').join() : '') : '') +
+        ('kindgi' in v2['keySecrets'] ? (type(v2['keySecrets']['kindgi']) == map ? v2['keySecrets']['kindgi'].transformList(k, v, !(k in ['name', 'key']) ? 'spec.access[' + string(k2) + '].keySecrets.kindgi.' + k + ': unknown field;' : v == null ? 'spec.access[' + string(k2) + '].keySecrets.kindgi.' + k + ': must not be null;' : '').join() : '') : '') : '') : '') +
         ('ceiling' in v2 ? (type(v2['ceiling']) == map ? v2['ceiling'].transformList(k, v, !(k in ['names', 'tools', 'mailboxes', 'knowledgeSources', 'projects', 'outbound', 'limits', 'autonomy', 'reviewPolicies', 'capabilities']) ? 'spec.access[' + string(k2) + '].ceiling.' + k + ': unknown field;' : v == null ? 'spec.access[' + string(k2) + '].ceiling.' + k + ': must not be null;' : '').join() +
         ('outbound' in v2['ceiling'] ? (type(v2['ceiling']['outbound']) == map ? v2['ceiling']['outbound'].transformList(k, v, !(k in ['email', 'teams', 'slack']) ? 'spec.access[' + string(k2) + '].ceiling.outbound.' + k + ': unknown field;' : v == null ? 'spec.access[' + string(k2) + '].ceiling.outbound.' + k + ': must not be null;' : '').join() : '') : '') +
         ('limits' in v2['ceiling'] ? (type(v2['ceiling']['limits']) == map ? v2['ceiling']['limits'].transformList(k, v, !(k in ['maxDailyUsageCost', 'maxMonthlyUsageCost', 'maxCostUsd']) ? 'spec.access[' + string(k2) + '].ceiling.limits.' + k + ': unknown field;' : v == null ? 'spec.access[' + string(k2) + '].ceiling.limits.' + k + ': must not be null;' : '').join() : '') : '') +
@@ -193,11 +223,14 @@ spec:
         ('keySecret' in variables.old['spec']['outermind'] ? (type(variables.old['spec']['outermind']['keySecret']) == map ? variables.old['spec']['outermind']['keySecret'].transformList(k, v, !(k in ['name', 'key']) ? 'spec.outermind.keySecret.' + k + ': unknown field;' : v == null ? 'spec.outermind.keySecret.' + k + ': must not be null;' : '').join() : '') : '') : '') : '') +
         ('kindgi' in variables.old['spec'] ? (type(variables.old['spec']['kindgi']) == map ? variables.old['spec']['kindgi'].transformList(k, v, !(k in ['url', 'keySecret', 'projectId']) ? 'spec.kindgi.' + k + ': unknown field;' : v == null ? 'spec.kindgi.' + k + ': must not be null;' : '').join() +
         ('keySecret' in variables.old['spec']['kindgi'] ? (type(variables.old['spec']['kindgi']['keySecret']) == map ? variables.old['spec']['kindgi']['keySecret'].transformList(k, v, !(k in ['name', 'key']) ? 'spec.kindgi.keySecret.' + k + ': unknown field;' : v == null ? 'spec.kindgi.keySecret.' + k + ': must not be null;' : '').join() : '') : '') : '') : '') +
-        ('access' in variables.old['spec'] ? (type(variables.old['spec']['access']) == list ? variables.old['spec']['access'].transformList(k2, v2, (type(v2) == map ? v2.transformList(k, v, !(k in ['namespaceSelector', 'approval', 'keySecret', 'ceiling']) ? 'spec.access[' + string(k2) + '].' + k + ': unknown field;' : v == null ? 'spec.access[' + string(k2) + '].' + k + ': must not be null;' : '').join() +
+        ('access' in variables.old['spec'] ? (type(variables.old['spec']['access']) == list ? variables.old['spec']['access'].transformList(k2, v2, (type(v2) == map ? v2.transformList(k, v, !(k in ['namespaceSelector', 'approval', 'keySecret', 'keySecrets', 'ceiling']) ? 'spec.access[' + string(k2) + '].' + k + ': unknown field;' : v == null ? 'spec.access[' + string(k2) + '].' + k + ': must not be null;' : '').join() +
         ('namespaceSelector' in v2 ? (type(v2['namespaceSelector']) == map ? v2['namespaceSelector'].transformList(k, v, !(k in ['matchLabels', 'matchExpressions']) ? 'spec.access[' + string(k2) + '].namespaceSelector.' + k + ': unknown field;' : v == null ? 'spec.access[' + string(k2) + '].namespaceSelector.' + k + ': must not be null;' : '').join() +
         ('matchLabels' in v2['namespaceSelector'] ? (type(v2['namespaceSelector']['matchLabels']) == map ? v2['namespaceSelector']['matchLabels'].transformList(k5, v5, v5 == null ? 'spec.access[' + string(k2) + '].namespaceSelector.matchLabels.' + k5 + ': must not be null;' : '').join() : '') : '') +
         ('matchExpressions' in v2['namespaceSelector'] ? (type(v2['namespaceSelector']['matchExpressions']) == list ? v2['namespaceSelector']['matchExpressions'].transformList(k5, v5, (type(v5) == map ? v5.transformList(k, v, !(k in ['key', 'operator', 'values']) ? 'spec.access[' + string(k2) + '].namespaceSelector.matchExpressions[' + string(k5) + '].' + k + ': unknown field;' : v == null ? 'spec.access[' + string(k2) + '].namespaceSelector.matchExpressions[' + string(k5) + '].' + k + ': must not be null;' : '').join() : '')).join() : '') : '') : '') : '') +
         ('keySecret' in v2 ? (type(v2['keySecret']) == map ? v2['keySecret'].transformList(k, v, !(k in ['name', 'key']) ? 'spec.access[' + string(k2) + '].keySecret.' + k + ': unknown field;' : v == null ? 'spec.access[' + string(k2) + '].keySecret.' + k + ': must not be null;' : '').join() : '') : '') +
+        ('keySecrets' in v2 ? (type(v2['keySecrets']) == map ? v2['keySecrets'].transformList(k, v, !(k in ['outermind', 'kindgi']) ? 'spec.access[' + string(k2) + '].keySecrets.' + k + ': unknown field;' : v == null ? 'spec.access[' + string(k2) + '].keySecrets.' + k + ': must not be null;' : '').join() +
+        ('outermind' in v2['keySecrets'] ? (type(v2['keySecrets']['outermind']) == map ? v2['keySecrets']['outermind'].transformList(k, v, !(k in ['name', 'key']) ? 'spec.access[' + string(k2) + '].keySecrets.outermind.' + k + ': unknown field;' : v == null ? 'spec.access[' + string(k2) + '].keySecrets.outermind.' + k + ': must not be null;' : '').join() : '') : '') +
+        ('kindgi' in v2['keySecrets'] ? (type(v2['keySecrets']['kindgi']) == map ? v2['keySecrets']['kindgi'].transformList(k, v, !(k in ['name', 'key']) ? 'spec.access[' + string(k2) + '].keySecrets.kindgi.' + k + ': unknown field;' : v == null ? 'spec.access[' + string(k2) + '].keySecrets.kindgi.' + k + ': must not be null;' : '').join() : '') : '') : '') : '') +
         ('ceiling' in v2 ? (type(v2['ceiling']) == map ? v2['ceiling'].transformList(k, v, !(k in ['names', 'tools', 'mailboxes', 'knowledgeSources', 'projects', 'outbound', 'limits', 'autonomy', 'reviewPolicies', 'capabilities']) ? 'spec.access[' + string(k2) + '].ceiling.' + k + ': unknown field;' : v == null ? 'spec.access[' + string(k2) + '].ceiling.' + k + ': must not be null;' : '').join() +
         ('outbound' in v2['ceiling'] ? (type(v2['ceiling']['outbound']) == map ? v2['ceiling']['outbound'].transformList(k, v, !(k in ['email', 'teams', 'slack']) ? 'spec.access[' + string(k2) + '].ceiling.outbound.' + k + ': unknown field;' : v == null ? 'spec.access[' + string(k2) + '].ceiling.outbound.' + k + ': must not be null;' : '').join() : '') : '') +
         ('limits' in v2['ceiling'] ? (type(v2['ceiling']['limits']) == map ? v2['ceiling']['limits'].transformList(k, v, !(k in ['maxDailyUsageCost', 'maxMonthlyUsageCost', 'maxCostUsd']) ? 'spec.access[' + string(k2) + '].ceiling.limits.' + k + ': unknown field;' : v == null ? 'spec.access[' + string(k2) + '].ceiling.limits.' + k + ': must not be null;' : '').join() : '') : '') +
@@ -247,6 +280,15 @@ spec:
     - expression: object.spec == oldObject.spec || authorizer.requestResource.check('update').allowed() || !authorizer.requestResource.check('approve').allowed()
       message: the agentpackage-approver role does not let you edit the spec
       reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: revisions.agentpackage.dev
+spec:
+  policyName: revisions.agentpackage.dev
+  validationActions:
+    - Deny
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -36,6 +36,9 @@ spec:
         - jsonPath: .status.platform
           name: Platform
           type: string
+        - jsonPath: .status.conditions[?(@.type=="Running")].status
+          name: Running
+          type: string
         - jsonPath: .metadata.creationTimestamp
           name: Age
           type: date
@@ -405,6 +408,12 @@ spec:
                         - Always
                       nullable: true
                       type: string
+                    historyLimit:
+                      description: 'How many AgentRevisions are kept. Default: 5.'
+                      maximum: 20
+                      minimum: 1
+                      nullable: true
+                      type: integer
                     onDelete:
                       description: 'Whether deleting this resource switches the agent off. Default: "Deactivate".'
                       enum:
@@ -494,7 +503,7 @@ spec:
               type: object
               x-kubernetes-preserve-unknown-fields: true
               x-kubernetes-validations:
-                - message: spec.sync.platform cannot change; make a new resource for the other platform
+                - message: spec.sync.platform cannot change; delete this resource, and create it again with the other platform. If it never applied an agent, deleting it switches nothing off
                   rule: '(has(self.sync) && has(self.sync.platform) ? self.sync.platform : ''default'') == (has(oldSelf.sync) && has(oldSelf.sync.platform) ? oldSelf.sync.platform : ''default'')'
                 - message: spec.id cannot change; another id is another agent
                   rule: self.id == oldSelf.id
@@ -569,7 +578,7 @@ spec:
                           - Unknown
                         type: string
                       type:
-                        description: Ready, Drifted, Reconciling or Stalled.
+                        description: Ready, Drifted, Running, Reconciling or Stalled.
                         type: string
                     required:
                       - type
@@ -694,6 +703,9 @@ spec:
                     omitted:
                       description: How many more changes there are.
                       type: integer
+                    revision:
+                      description: The AgentRevision that holds the plan whole.
+                      type: string
                   required:
                     - id
                     - action
@@ -724,6 +736,36 @@ spec:
                       - stage
                     type: object
                   type: array
+                record:
+                  description: What else it must remember.
+                  properties:
+                    approval:
+                      description: The sync.approval that came with that spec.
+                      type: string
+                    checked:
+                      description: A digest of what drift was last measured from.
+                      type: string
+                    isOffElsewhere:
+                      description: Whether the agent was last seen switched off by someone else.
+                      type: boolean
+                    operatorNamespace:
+                      description: Where the operator's Lease is.
+                      type: string
+                    revision:
+                      description: The AgentRevision of the applied spec.
+                      type: string
+                    rewrites:
+                      description: Digests of the harmless changes that the platform made to that spec.
+                      items:
+                        type: string
+                      type: array
+                    stopConfirmed:
+                      description: Whether the stop has taken effect.
+                      type: boolean
+                    wasRefused:
+                      description: Whether the last write was refused.
+                      type: boolean
+                  type: object
                 warnings:
                   description: What is allowed, but worth a look.
                   items:
@@ -789,6 +831,9 @@ spec:
           type: string
         - jsonPath: .status.platform
           name: Platform
+          type: string
+        - jsonPath: .status.conditions[?(@.type=="Running")].status
+          name: Running
           type: string
         - jsonPath: .metadata.creationTimestamp
           name: Age
@@ -1251,6 +1296,12 @@ spec:
                         - Always
                       nullable: true
                       type: string
+                    historyLimit:
+                      description: 'How many AgentRevisions are kept. Default: 5.'
+                      maximum: 20
+                      minimum: 1
+                      nullable: true
+                      type: integer
                     ignore:
                       description: Paths whose live value is kept and is not drift.
                       items:
@@ -1358,7 +1409,7 @@ spec:
               type: object
               x-kubernetes-preserve-unknown-fields: true
               x-kubernetes-validations:
-                - message: spec.sync.platform cannot change; make a new resource for the other platform
+                - message: spec.sync.platform cannot change; delete this resource, and create it again with the other platform. If it never applied an agent, deleting it switches nothing off
                   rule: '(has(self.sync) && has(self.sync.platform) ? self.sync.platform : ''default'') == (has(oldSelf.sync) && has(oldSelf.sync.platform) ? oldSelf.sync.platform : ''default'')'
             status:
               default:
@@ -1431,7 +1482,7 @@ spec:
                           - Unknown
                         type: string
                       type:
-                        description: Ready, Drifted, Reconciling or Stalled.
+                        description: Ready, Drifted, Running, Reconciling or Stalled.
                         type: string
                     required:
                       - type
@@ -1556,6 +1607,9 @@ spec:
                     omitted:
                       description: How many more changes there are.
                       type: integer
+                    revision:
+                      description: The AgentRevision that holds the plan whole.
+                      type: string
                   required:
                     - id
                     - action
@@ -1586,6 +1640,36 @@ spec:
                       - stage
                     type: object
                   type: array
+                record:
+                  description: What else it must remember.
+                  properties:
+                    approval:
+                      description: The sync.approval that came with that spec.
+                      type: string
+                    checked:
+                      description: A digest of what drift was last measured from.
+                      type: string
+                    isOffElsewhere:
+                      description: Whether the agent was last seen switched off by someone else.
+                      type: boolean
+                    operatorNamespace:
+                      description: Where the operator's Lease is.
+                      type: string
+                    revision:
+                      description: The AgentRevision of the applied spec.
+                      type: string
+                    rewrites:
+                      description: Digests of the harmless changes that the platform made to that spec.
+                      items:
+                        type: string
+                      type: array
+                    stopConfirmed:
+                      description: Whether the stop has taken effect.
+                      type: boolean
+                    wasRefused:
+                      description: Whether the last write was refused.
+                      type: boolean
+                  type: object
                 warnings:
                   description: What is allowed, but worth a look.
                   items:
@@ -1806,7 +1890,7 @@ spec:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       keySecret:
-                        description: These namespaces' own key.
+                        description: These namespaces' own key, where the endpoints are one server.
                         nullable: true
                         properties:
                           key:
@@ -1821,6 +1905,48 @@ spec:
                             type: string
                         required:
                           - name
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      keySecrets:
+                        description: Their own key for each vendor.
+                        nullable: true
+                        properties:
+                          kindgi:
+                            description: The key for AgentDefinitions.
+                            nullable: true
+                            properties:
+                              key:
+                                description: 'The entry that holds the API key. Default: "token".'
+                                minLength: 1
+                                nullable: true
+                                type: string
+                              name:
+                                description: A Secret in the operator's own namespace.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                                type: string
+                            required:
+                              - name
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          outermind:
+                            description: The key for AgentPackages.
+                            nullable: true
+                            properties:
+                              key:
+                                description: 'The entry that holds the API key. Default: "token".'
+                                minLength: 1
+                                nullable: true
+                                type: string
+                              name:
+                                description: A Secret in the operator's own namespace.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                                type: string
+                            required:
+                              - name
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       namespaceSelector:
@@ -1947,7 +2073,7 @@ spec:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                 requestsPerSecond:
-                  description: 'The budget for this tenant. Default: 20.'
+                  description: 'The budget for each endpoint. Default: 20.'
                   exclusiveMinimum: true
                   minimum: 0
                   nullable: true
@@ -1984,7 +2110,7 @@ spec:
                           - Unknown
                         type: string
                       type:
-                        description: Ready, Drifted, Reconciling or Stalled.
+                        description: Ready, Drifted, Running, Reconciling or Stalled.
                         type: string
                     required:
                       - type
@@ -2024,3 +2150,195 @@ spec:
       storage: true
       subresources:
         status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  name: agentrevisions.agentpackage.dev
+spec:
+  group: agentpackage.dev
+  names:
+    kind: AgentRevision
+    plural: agentrevisions
+    singular: agentrevision
+  scope: Namespaced
+  versions:
+    - additionalPrinterColumns:
+        - jsonPath: .spec.resource.name
+          name: Resource
+          type: string
+        - jsonPath: .spec.cause
+          name: Cause
+          type: string
+        - jsonPath: .spec.applied.version
+          name: Version
+          type: string
+        - jsonPath: .spec.summary
+          name: Summary
+          type: string
+        - jsonPath: .spec.time
+          name: Age
+          type: date
+      name: v1
+      schema:
+        openAPIV3Schema:
+          description: One change to an agent, as the operator recorded it.
+          properties:
+            spec:
+              description: What happened.
+              properties:
+                applied:
+                  description: status.applied afterwards, for a restore.
+                  properties:
+                    agentId:
+                      description: The platform's id for the agent.
+                      type: string
+                    count:
+                      description: Applies so far. It makes each approval good for one.
+                      type: integer
+                    digest:
+                      description: Of the declared spec, without sync.
+                      type: string
+                    name:
+                      description: The agent's name on the platform.
+                      type: string
+                    sticky:
+                      description: The sticky values that a spec has set.
+                      items:
+                        type: string
+                      type: array
+                    stoppedByUs:
+                      description: Whether the operator switched the agent off.
+                      type: boolean
+                    target:
+                      description: The URL and project.
+                      type: string
+                    tools:
+                      additionalProperties:
+                        type: string
+                      description: The tool versions that are pinned.
+                      type: object
+                    version:
+                      description: The version that the platform took.
+                      type: string
+                  required:
+                    - name
+                    - target
+                  type: object
+                approval:
+                  description: The sync.approval that was in force.
+                  type: string
+                cause:
+                  description: One of Apply, Adopt, DriftCorrection, Stop, Delete, Plan.
+                  type: string
+                changes:
+                  description: The plan, widening first.
+                  items:
+                    properties:
+                      effect:
+                        description: Widens, Narrows or Neutral.
+                        type: string
+                      from:
+                        description: The live value, whole.
+                        x-kubernetes-preserve-unknown-fields: true
+                      path:
+                        description: The field of this resource.
+                        type: string
+                      to:
+                        description: The declared value, whole.
+                        x-kubernetes-preserve-unknown-fields: true
+                    required:
+                      - path
+                      - effect
+                    type: object
+                  type: array
+                document:
+                  description: The spec that was applied, in the vendor's form.
+                  type: object
+                  x-kubernetes-map-type: atomic
+                  x-kubernetes-preserve-unknown-fields: true
+                ending:
+                  description: 'Of a deletion: Deactivated or Orphaned, if the operator saw it.'
+                  type: string
+                gitRevision:
+                  description: The commit that the resource named.
+                  type: string
+                isCut:
+                  description: Whether the changes were shortened to fit.
+                  type: boolean
+                number:
+                  description: It counts that resource's revisions, but plans.
+                  type: integer
+                planId:
+                  description: The plan that was approved, or that waits.
+                  type: string
+                readBack:
+                  description: How the platform's copy differed from what it was sent.
+                  items:
+                    properties:
+                      declared:
+                        description: The declared value, in short.
+                        type: string
+                      effect:
+                        description: Widens, Narrows or Neutral.
+                        type: string
+                      live:
+                        description: The live value, in short.
+                        type: string
+                      path:
+                        description: The field of this resource.
+                        type: string
+                    required:
+                      - path
+                      - effect
+                    type: object
+                  type: array
+                resource:
+                  description: The resource that it is about.
+                  properties:
+                    kind:
+                      description: AgentPackage or AgentDefinition.
+                      type: string
+                    name:
+                      description: The resource's name, in this namespace.
+                      type: string
+                  required:
+                    - kind
+                    - name
+                  type: object
+                rewrites:
+                  description: status.record.rewrites, for a restore.
+                  items:
+                    type: string
+                  type: array
+                stopReason:
+                  description: The value of the stop annotation.
+                  type: string
+                summary:
+                  description: What happened, in a few words.
+                  type: string
+                target:
+                  description: The platform's URL and project.
+                  type: string
+                time:
+                  description: When it happened.
+                  format: date-time
+                  type: string
+              required:
+                - resource
+                - cause
+                - time
+                - target
+              type: object
+              x-kubernetes-validations:
+                - message: an AgentRevision cannot change
+                  rule: self == oldSelf
+          required:
+            - spec
+          type: object
+      served: true
+      storage: true

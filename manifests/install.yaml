@@ -167,6 +167,16 @@ rules:
   - apiGroups:
       - agentpackage.dev
     resources:
+      - agentrevisions
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - delete
+  - apiGroups:
+      - agentpackage.dev
+    resources:
       - agentplatforms
     resourceNames:
       - default
@@ -228,6 +238,7 @@ rules:
       - agentpackage.dev
     resources:
       - agentplatforms
+      - agentrevisions
     verbs:
       - get
       - list
@@ -272,6 +283,7 @@ rules:
       - agentpackage.dev
     resources:
       - agentplatforms
+      - agentrevisions
     verbs:
       - get
       - list
@@ -306,6 +318,7 @@ rules:
       - agentpackage.dev
     resources:
       - agentplatforms
+      - agentrevisions
     verbs:
       - get
       - list
@@ -381,6 +394,41 @@ rules:
     verbs:
       - get
       - update
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: agentpackage-lease-reader
+  namespace: agentpackage-system
+  labels:
+    app.kubernetes.io/name: agentpackage
+    app.kubernetes.io/version: 0.1.0
+rules:
+  - apiGroups:
+      - coordination.k8s.io
+    resources:
+      - leases
+    resourceNames:
+      - agentpackage
+    verbs:
+      - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: agentpackage-lease-reader
+  namespace: agentpackage-system
+  labels:
+    app.kubernetes.io/name: agentpackage
+    app.kubernetes.io/version: 0.1.0
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: agentpackage-lease-reader
+subjects:
+  - apiGroup: rbac.authorization.k8s.io
+    kind: Group
+    name: system:authenticated
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

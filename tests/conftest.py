@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from hack.stack import local_stack
 from hack.tools import program
+from tests.support.backup import RESTORER
 from tests.support.embedded import Embedded
 from tests.support.proxy import proxy_to
 from tests.support.team import Team
@@ -51,7 +52,8 @@ def vendor(tmp_path_factory):
 def stack(tmp_path_factory):
     """The chart's CRDs, policies and RBAC. Each test brings an AgentPlatform of its own."""
     with local_stack(tmp_path_factory.mktemp("cluster")) as stack:
-        stack.install({"platform": {"create": False}, "embedded": {"enabled": False}})
+        values = {"platform": {"create": False}, "embedded": {"enabled": False}}
+        stack.install({**values, "admission": {"restoreAccounts": [RESTORER]}})
         yield stack
 
 

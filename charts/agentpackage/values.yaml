@@ -94,6 +94,8 @@ admission:
   enabled: true
   # Argo CD and Flux may never approve. These users are refused too; * matches any text.
   gitOpsAccounts: []
+  # Beside the operator, only these may create AgentRevisions. Name your backup tool's account.
+  restoreAccounts: []  # such as system:serviceaccount:velero:velero
 
 rbac:
   aggregate: true  # add agents to the view, edit and admin roles. `approve` is never added

@@ -41,7 +41,10 @@ MOVED = {
     "cli.orders": Move("cli.cluster.requests", {"Order": "Request"}),
     **_into("controller.platforms", "keys"),
     **_into("controller.scheduling", "dispatcher queue"),
-    **_into("controller.reconcile", "outcome switching_off tombstones"),
+    **_into("controller.reconcile", "outcome tombstones"),
+    "controller.switching_off": Move(
+        "controller.reconcile.switching_off controller.reconcile.state"
+    ),
     "controller.applying": Move("controller.reconcile.apply"),
     "controller.deleting": Move("controller.reconcile.delete"),
     "controller.entry": Move(
@@ -52,12 +55,17 @@ MOVED = {
     "controller.hold": Move("controller.scheduling.lock", {"Hold": "AgentLock"}),
     "controller.kube": Move("kube.client kube.errors"),
     "controller.lease": Move("kube.lease"),
-    "controller.memory": Move("controller.reconcile.record", {"Memory": "AppliedState"}),
+    "controller.memory": Move(
+        "controller.reconcile.record resources.status", {"Memory": "AppliedState"}
+    ),
     "controller.ownership": Move(
         "controller.reconcile.ownership", {"rival": "other_owner", "heir": "successor"}
     ),
     "controller.probing": Move("controller.platforms.health", {"Probes": "HealthChecks"}),
-    "controller.proposal": Move("controller.reconcile.plan"),
+    "controller.proposal": Move(
+        "controller.reconcile.plan controller.reconcile.observe controller.reconcile.state",
+        {"manages": "is_ours"},
+    ),
     "controller.reconcile": Move("controller.reconcile.reconciler"),
     "controller.report": Move("controller.reconcile.status"),
     "controller.schedule": Move("controller.scheduling.timing"),

@@ -1,5 +1,6 @@
 """The commands that work on a cluster."""
 
+import json
 import os
 import pty
 import subprocess
@@ -135,3 +136,29 @@ def test_status_does_not_look_fine_while_checks_fail(run, team, proxy):
     desk.drifts("Unknown")
     done = run("status")
     assert (done.returncode, "does not accept the key" in done.stderr) == (1, True)
+
+
+@pytest.mark.parametrize("ending", ["stop", "kill"])
+def test_status_says_that_the_operator_is_down_and_shows_a_pending_stop(
+    run, team, operator, ending
+):
+    desk = team.package()
+    desk.becomes("Synced")
+    getattr(operator, ending)()
+    done = run("status")
+    assert done.returncode == 1
+    assert "The operator is not running" in done.stderr
+
+    desk.stop()
+    assert "Synced (stop pending)" in run("status").stdout
+
+
+def test_a_viewer_of_one_namespace_can_tell_that_it_runs(agentpkg, team, tmp_path):
+    team.package().becomes("Synced")
+    inside = ("-n", team.namespace)
+    team.cluster.kubectl("create", "serviceaccount", "viewer", *inside)
+    binding = ("--clusterrole=agentpackage-view", f"--serviceaccount={team.namespace}:viewer")
+    team.cluster.kubectl("create", "rolebinding", "viewer", *binding, *inside)
+    team.cluster.write_account_kubeconfig(tmp_path / "config", team.namespace, "viewer")
+    done = agentpkg("status", *inside, "-o", "json", KUBECONFIG=str(tmp_path / "config"))
+    assert json.loads(done.stdout)[0]["operatorRunning"] is True

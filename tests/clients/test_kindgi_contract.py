@@ -9,6 +9,8 @@ from agentpackage.kindgi.kind import DEFINITIONS
 from tests.support.background import Blocking
 from tests.support.documents import definition, parsed
 from tests.support.embedded import route, serving
+from tests.support.habits import HABITS
+from tests.support.proxy import forward, proxy_to
 from tests.support.team import unique
 
 
@@ -17,9 +19,12 @@ def platform(request):
     return request.getfixturevalue(request.param)
 
 
-@pytest.fixture
-def client(http, platform):
-    return Blocking(KindgiClient(Api(http(platform.url, platform.key)), platform.project))
+@pytest.fixture(params=["directly", "trims", "normalises", "fills_in_empty_values", "adds_fields"])
+def client(request, http, platform):
+    """Lag and failing gateways need the reconciler's second look: see test_untidy_platforms.py."""
+    with proxy_to(platform.url) as relay:
+        relay.fault = HABITS[request.param]() if request.param in HABITS else forward
+        yield Blocking(KindgiClient(Api(http(relay.url, platform.key)), platform.project))
 
 
 @pytest.fixture

@@ -4,14 +4,11 @@ The operator's process gives a test no hold on that moment, so the dispatcher ru
 """
 
 import asyncio
-from contextlib import aclosing, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from threading import Event
 
 from agentpackage.controller.cache import WATCHED, Cache
-from agentpackage.controller.platforms.connections import Connections
-from agentpackage.controller.platforms.last_known import LastKnownPlatforms
 from agentpackage.controller.reconcile.reconciliation import Context
-from agentpackage.controller.reconcile.tombstones import Tombstones
 from agentpackage.controller.scheduling.dispatcher import Dispatcher
 from agentpackage.kube.client import connect
 from agentpackage.kube.events import Events
@@ -23,19 +20,13 @@ from tests.support.background import entered
 
 @asynccontextmanager
 async def dispatching(check_lease):
-    async with (
-        connect() as kube,
-        aclosing(Connections(kube, NAMESPACE, check_lease)) as connections,
-    ):
+    async with connect() as kube, AsyncExitStack() as cleanup:
         cache = Cache()
         for api in WATCHED:
             async for raw in kube.items(api.path()):
                 cache.put(api, raw)
-        tombstones = Tombstones(kube, NAMESPACE)
-        last_known = LastKnownPlatforms(kube, NAMESPACE, cache)
-        context = Context(
-            kube, cache, connections, tombstones, last_known, Events(kube), check_lease
-        )
+        context = Context.of(kube, NAMESPACE, cache, Events(kube), check_lease)
+        cleanup.push_async_callback(context.connections.aclose)
         term = asyncio.create_task(Dispatcher(context).run())
         try:
             yield

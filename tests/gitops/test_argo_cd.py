@@ -63,7 +63,7 @@ def test_each_row_of_the_status_table(team, embedded, proxy, vendor, new_team):
     expect(reader, "Synced", "Healthy")
     expect(reader.edit({"spec.name": "Other"}), "VersionConflict", "Degraded")
 
-    proxy.fault = answer(404, {})
+    proxy.fault = answer(404, {"error": {"code": "package_not_found"}})
     expect(desk, "Missing", "Degraded")
     proxy.heal()
     desk.becomes("Synced")

@@ -12,15 +12,13 @@ from agentpackage.resources.crds import crds
 from hack.generate import CHART
 from hack.stack import local_stack
 from hack.tools import ROOT
+from tests.support.backup import OF_THE_SERVER
 from tests.support.documents import DATA, EXAMPLES, edited, load
 from tests.support.team import Handle
 
 RELEASES = DATA / "releases"
 # Stands for the platform's URL, which differs in each run.
 URL = "http://platform.example.svc"
-OF_THE_SERVER = dict.fromkeys(
-    f"metadata.{key}" for key in ("uid", "resourceVersion", "managedFields", "creationTimestamp")
-)
 
 
 def public_names():

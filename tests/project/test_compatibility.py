@@ -70,6 +70,7 @@ def test_stored_resources_reconcile_with_no_platform_write(
                     before["applied"],
                     before["history"],
                 )
+                assert agent.has_revisions("Adopt")[0]["applied"] == before["applied"]
             assert proxy.writes == []
         finally:
             default.delete()
@@ -96,11 +97,10 @@ def losses(old, new, path=""):
     tighter += [key for key in LOWER if new.get(key, -math.inf) > old.get(key, -math.inf)]
     tighter += [key for key in UPPER if new.get(key, math.inf) < old.get(key, math.inf)]
     tighter += [key for key in (PRESERVE, "nullable") if old.get(key) and not new.get(key)]
-    tighter += [
-        key
-        for key in ("required", RULES)
-        if any(x not in old.get(key, []) for x in new.get(key, []))
-    ]
+    if set(new.get("required", [])) - set(old.get("required", [])):
+        tighter.append("required")
+    if {r["rule"] for r in new.get(RULES, [])} - {r["rule"] for r in old.get(RULES, [])}:
+        tighter.append(RULES)
     if "enum" in new and not set(old.get("enum", [object()])) <= set(new["enum"]):
         tighter.append("enum")
     yield from (f"{path}: {key}" for key in tighter)

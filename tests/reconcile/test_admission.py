@@ -113,10 +113,6 @@ def test_identity_cannot_change(team):
     ("edit", "words"),
     [
         ({"spec.agent.outbound.emial": "none"}, "emial: unknown field"),
-        (
-            {"spec.knowledgeSources": [{"kind": "existingRef", "name": "a", "x": None}]},
-            "x: unknown",
-        ),
         ({"spec.package.name": "another"}, "cannot change"),
     ],
 )

@@ -28,7 +28,7 @@ def test_widening_holds_only_what_widens(team, embedded):
     assert status["plan"]["changes"] == [
         {"path": EMAIL, "from": "internal", "to": "any", "effect": "Widens"}
     ]
-    assert [found["type"] for found in status["conditions"]] == ["Ready", "Drifted"]
+    assert [found["type"] for found in status["conditions"]] == ["Ready", "Drifted", "Running"]
     assert embedded.agent()["outbound"]["email"] == "internal"
 
     assert "plan" not in desk.approve().becomes("Synced")
@@ -193,10 +193,11 @@ class TestAStopOnThePlatform:
         status = desk.edit({DAILY: 5}).becomes("AwaitingApproval")
         assert "switched off on the platform" in condition(status)["message"]
 
-    def test_outlasts_a_restore_that_lost_status(self, desk, team):
+    def test_outlasts_a_restore_that_lost_status(self, desk, team, embedded):
         marks = {"metadata.annotations": desk.get()["metadata"]["annotations"]}
         desk.edit({"spec.sync.onDelete": "Orphan"}).delete()
-        assert reason(team.package(marks).sync()) == "AwaitingApproval"
+        assert team.package(marks).sync()["plan"]["changes"][0]["path"] == ACTIVE
+        assert not embedded.agent()["isActive"]
 
     def test_cannot_be_made_our_own_by_the_spec(self, desk):
         desk.edit({ACTIVE: False, DAILY: 5}).becomes("Synced")

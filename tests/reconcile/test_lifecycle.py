@@ -22,7 +22,16 @@ def test_kubectl_apply_makes_the_agent_and_reports_it(team, embedded, cluster):
     assert desk.status["applied"]["agentId"]
     assert desk.event("Applied")["message"] == "Applied 1.0.0: a new agent."
     heading, row = cluster.kubectl("get", "apkg", "-n", team.namespace).splitlines()
-    assert heading.split() == ["NAME", "READY", "REASON", "APPLIED", "DRIFTED", "PLATFORM", "AGE"]
+    assert heading.split() == [
+        "NAME",
+        "READY",
+        "REASON",
+        "APPLIED",
+        "DRIFTED",
+        "PLATFORM",
+        "RUNNING",
+        "AGE",
+    ]
     assert row.split()[:6] == ["invoice-desk", "True", "Synced", "1.0.0", "False", team.name]
 
 

@@ -3,7 +3,8 @@
 import pytest
 
 from agentpackage.resources import names
-from tests.support.proxy import web_page, when
+from tests.support.backup import Backup
+from tests.support.proxy import answer, on_writes, web_page, when
 from tests.support.team import condition, failures, reason
 
 DAILY = "spec.agent.limits.maxDailyUsageCost"
@@ -56,16 +57,47 @@ def test_stop_start_and_delete_send_the_applied_spec(team, embedded):
     assert not embedded.agent()["isActive"]
 
 
-def test_a_spec_that_was_not_applied_is_never_sent_to_stop_the_agent(team, proxy):
+@pytest.mark.parametrize("how", ["stop", "delete"])
+def test_the_applied_spec_and_not_one_that_waits_is_sent_to_switch_off(team, embedded, how):
     desk = team.package()
     desk.becomes("Synced")
     desk.edit({DAILY: 900, "spec.sync.approval": "Always"}).becomes("AwaitingApproval")
+    desk.stop().becomes("Stopped") if how == "stop" else desk.delete()
+    assert not embedded.agent()["isActive"]
+    assert embedded.agent()["limits"]["maxDailyUsageCost"] == 10
 
-    assert (
-        "restore that spec"
-        in condition(desk.delete(wait=False).becomes("PreflightFailed"))["message"]
-    )
+
+def test_with_its_revisions_lost_a_spec_that_was_not_applied_is_still_never_sent(team, proxy):
+    desk = team.package()
+    desk.becomes("Synced")
+    desk.edit({DAILY: 900, "spec.sync.approval": "Always"}).becomes("AwaitingApproval")
+    team.cluster.kubectl("delete", "agentrevisions", "--all", "-n", team.namespace)
+    assert "restore that spec" in condition(desk.stop().becomes("PreflightFailed"))["message"]
     assert len(proxy.writes) == 1
+
+
+def test_a_stop_is_reported_on_its_acceptance_and_running_stays_unknown(team, proxy):
+    desk = team.package()
+    desk.becomes("Synced")
+    proxy.fault = on_writes(answer(200, {"success": False, "error": {"message": "Not today"}}))
+    assert "Not today" in condition(desk.stop().becomes("PreflightFailed"))["message"]
+    proxy.heal()
+    assert condition(desk.becomes("Stopped"), "Running")["status"] == "Unknown"
+
+
+def test_a_restore_does_not_start_an_agent_that_is_off_in_the_console(team, embedded, proxy):
+    desk = team.package()
+    desk.becomes("Synced")
+    desk.edit({DAILY: 5}).becomes("Synced")
+    embedded.console({"spec.agent.isActive": False})
+    backup = Backup.take(desk)
+
+    assert "cannot be read" in condition(backup.restore().becomes("AwaitingApproval"))["message"]
+    assert reason(desk.stop().sync()) == "PreflightFailed"
+    desk.start()
+    backup.restore_revisions()
+    desk.becomes("Synced")
+    assert len(proxy.writes) == 2
 
 
 def test_deleting_a_package_that_was_refused_sends_nothing(team, proxy, embedded):

@@ -147,6 +147,13 @@ def web_page(status=200):
     return fault
 
 
+def plain_text(status, text):
+    async def fault(_exchange):
+        return web.Response(status=status, text=text)
+
+    return fault
+
+
 async def hang(_exchange):
     await asyncio.Future()
 

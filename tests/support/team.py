@@ -2,10 +2,12 @@
 
 import json
 import uuid
+from urllib.parse import quote
 
 from agentpackage.core.data import at
 from agentpackage.resources import names
 from agentpackage.resources.kinds import KINDS
+from agentpackage.resources.revision import TIME, Owner, label_of
 from hack.generate import NAMESPACE
 from hack.processes import until
 from tests.support.documents import as_patch, definition_resource, edited, package_resource
@@ -27,6 +29,7 @@ class Handle:
         self.api = APIS[manifest["kind"]]
         self.path = self.api.path(self.namespace, self.name)
         self.ref = f"{self.api.plural}/{self.name}"
+        self.selector = Owner(self.namespace, self.api.kind, label_of(self.name)).selector
 
     def create(self):
         self.cluster.call("POST", self.api.path(self.namespace), self.manifest).checked()
@@ -57,7 +60,7 @@ class Handle:
         return self.annotate(names.APPROVE, self.until(lambda s: s.get("plan"))["plan"]["id"])
 
     def sync(self):
-        """Has the operator take one more turn, which is how a test sees that nothing happens."""
+        """Has the operator reconcile once more, which is how a test sees that nothing happens."""
         token = unique("sync")
         self.annotate(names.SYNC, token)
         return self.until(lambda status: status.get("lastHandledSync") == token)
@@ -86,6 +89,26 @@ class Handle:
 
     def is_gone(self):
         return until(lambda: self.get() is None, lambda: f"{self.ref} to go: {self.get()}")
+
+    def revisions(self, *causes):
+        """Oldest first, without plans unless they are asked for."""
+        path = f"{names.AGENT_REVISION.path(self.namespace)}?labelSelector={quote(self.selector)}"
+        found = self.cluster.call("GET", path).checked()["items"]
+        found.sort(key=lambda revision: revision["metadata"]["annotations"][TIME])
+        return [
+            r for r in found if (r["spec"]["cause"] in causes if causes else "number" in r["spec"])
+        ]
+
+    def has_revisions(self, *causes):
+        def check():
+            specs = [revision["spec"] for revision in self.revisions()]
+            return tuple(spec["cause"] for spec in specs) == causes and specs
+
+        return until(check, lambda: f"{causes}: {[r['spec']['cause'] for r in self.revisions()]}")
+
+    def replace(self):
+        self.cluster.kubectl("replace", "-f", "-", stdin=json.dumps(self.manifest))
+        return self
 
     def events(self):
         about = f"fieldSelector=involvedObject.name={self.name}"

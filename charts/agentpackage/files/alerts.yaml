@@ -14,6 +14,15 @@ groups:
         annotations:
           summary: "{{ $labels.kind }} {{ $labels.resource_namespace }}/{{ $labels.name }} gained authority outside Git"
           description: See `agentpkg status`, then approve the plan that puts it back, or stop it.
+      - alert: AgentSwitchedOff
+        expr: >-
+          max by (kind, resource_namespace, name) (agentpackage_resource_running) == 0
+          and max by (kind, resource_namespace, name) (agentpackage_resource_drifted) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.kind }} {{ $labels.resource_namespace }}/{{ $labels.name }} is off, and has drifted"
+          description: Find out who switched it off. Then approve the plan that starts it, or declare it off.
       - alert: AgentPlanWaiting
         expr: max by (kind, resource_namespace, name) (agentpackage_resource_awaiting_approval) == 1
         for: 4h

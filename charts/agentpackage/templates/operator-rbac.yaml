@@ -25,6 +25,9 @@ rules:
   - apiGroups: [agentpackage.dev]
     resources: [agentdefinitions/status, agentplatforms/status]
     verbs: [patch]
+  - apiGroups: [agentpackage.dev]
+    resources: [agentrevisions]
+    verbs: [get, list, watch, create, delete]
   {{- if .Values.platform.create }}
   - apiGroups: [agentpackage.dev]
     resources: [agentplatforms]
@@ -73,6 +76,25 @@ rules:
     resources: [leases]
     resourceNames: [agentpackage]
     verbs: [get, update]
+---
+# So that `agentpkg` can tell anyone whether the operator is running.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "agentpackage.metadata" (list . "agentpackage-lease-reader") | nindent 2 }}
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [agentpackage]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  {{- include "agentpackage.metadata" (list . "agentpackage-lease-reader") | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: agentpackage-lease-reader}
+subjects:
+  - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}
 {{- range list "ClusterRole" "Role" }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

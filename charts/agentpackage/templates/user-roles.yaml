@@ -22,6 +22,6 @@ rules:
     resources: [agentdefinitions]
     verbs: {{ toJson $verbs }}
   - apiGroups: [agentpackage.dev]
-    resources: [agentplatforms]
+    resources: [agentplatforms, agentrevisions]
     verbs: {{ toJson $read }}
 {{- end }}

@@ -40,6 +40,10 @@ class CachedResource:
     reason: str
     has_drift: bool
     drift_widens: bool
+    is_running: bool | None
+    # Applied, and without what the operator gives every applied resource.
+    lacks_finalizer: bool
+    lacks_revision: bool
     packed: bytes
 
     def resource(self) -> AgentResource[Any]:
@@ -57,9 +61,11 @@ def cached(kind: AgentKind[Any], raw: Json) -> CachedResource:
     annotations = metadata["annotations"] = {
         key: value
         for key, value in metadata.get("annotations", {}).items()
-        if key in (*REQUESTS, names.FIRST_APPLY)
+        if key in (*REQUESTS, names.FIRST_APPLY, *names.GIT_REVISIONS)
     }
     ready = (c["reason"] for c in items_at(status, "conditions") if c["type"] == "Ready")
+    running = (c["status"] for c in items_at(status, "conditions") if c["type"] == "Running")
+    is_held = names.FINALIZER in metadata.get("finalizers", ()) or "deletionTimestamp" in metadata
     reason, drift = intern(next(ready, "")), items_at(status, "drift")
     agent = at(status, "applied.name") or kind.format.name(kind.to_document(raw))
     packed = json.dumps({**raw, "metadata": metadata}, separators=(",", ":"))
@@ -77,6 +83,9 @@ def cached(kind: AgentKind[Any], raw: Json) -> CachedResource:
         reason=reason,
         has_drift=bool(drift),
         drift_widens=any(change["effect"] == Effect.WIDENS for change in drift),
+        is_running={"True": True, "False": False}.get(next(running, "")),
+        lacks_finalizer="applied" in status and not is_held,
+        lacks_revision="applied" in status and not at(status, "record.revision"),
         packed=zlib.compress(packed.encode(), level=1),
     )
 

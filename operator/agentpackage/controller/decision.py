@@ -1,8 +1,9 @@
-"""What to do about a plan. This is the whole policy, and it touches nothing."""
+"""What to do about a plan, a stop and a deletion. This is the whole policy, and it is pure."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from agentpackage.controller.reconcile.state import Ownership, Standing, State
 from agentpackage.core.plan import Plan
 from agentpackage.resources.sync import Approval
 
@@ -21,6 +22,22 @@ class Situation:
     undoes_outside_stop: bool = False
     changes_stranger: bool = False
     overwrites_unreadable: bool = False
+
+
+def situation_of(
+    plan: Plan, state: State, *, runs: bool, was_off_elsewhere: bool, has_own_mark: bool
+) -> Situation:
+    """With the protections that follow from an agent's state. `runs` is of the spec."""
+    is_hidden = state.standing in (Standing.ABSENT, Standing.UNKNOWN)
+    is_off_elsewhere = state.standing is Standing.OFF_BY_OTHERS or (is_hidden and was_off_elsewhere)
+    # It was applied under another uid, as before a restore, and may have been stopped since.
+    is_restored = state.ownership is Ownership.IN_DOUBT and not has_own_mark
+    return Situation(
+        plan,
+        undoes_outside_stop=runs and is_off_elsewhere,
+        changes_stranger=state.ownership is Ownership.UNMANAGED and not is_hidden,
+        overwrites_unreadable=state.standing is Standing.UNKNOWN and (state.exists or is_restored),
+    )
 
 
 class Verdict(Enum):
@@ -51,7 +68,7 @@ def why_it_waits(situation: Situation) -> str | None:
     if situation.undoes_outside_stop:
         return "it switches on an agent that was switched off on the platform"
     if situation.changes_stranger:
-        return "it changes a running agent that this resource has never managed"
+        return "it changes an agent that this resource has never managed"
     if situation.overwrites_unreadable:
         return "it overwrites an agent whose live state cannot be read"
     if situation.approval == "Always":
@@ -59,3 +76,34 @@ def why_it_waits(situation: Situation) -> str | None:
     if situation.approval == "Widening" and situation.plan.widens:
         return "it widens what the agent may do"
     return None
+
+
+class Ending(Enum):
+    """What a stop or a deletion does to the agent."""
+
+    SWITCH_OFF = auto()
+    ALREADY_OFF = auto()
+    HAND_OVER = auto()
+    NEVER_APPLIED = auto()
+    STRANGERS = auto()
+
+
+OFF = (Standing.OFF_BY_US, Standing.OFF_BY_OTHERS, Standing.ABSENT)
+
+
+def decide_stop(state: State, *, equals_spec: bool, is_confirmed: bool) -> Ending:
+    """An agent that equals the spec would be taken over at once, so it may be stopped too."""
+    if state.standing in OFF:
+        return Ending.ALREADY_OFF
+    if state.ownership is Ownership.UNMANAGED and not equals_spec:
+        return Ending.STRANGERS if state.exists else Ending.NEVER_APPLIED
+    is_done = state.standing is Standing.UNKNOWN and is_confirmed
+    return Ending.ALREADY_OFF if is_done else Ending.SWITCH_OFF
+
+
+def decide_delete(state: State, *, has_successor: bool, is_stopped: bool) -> Ending:
+    if state.ownership is Ownership.UNMANAGED:
+        return Ending.NEVER_APPLIED
+    if has_successor and not is_stopped:
+        return Ending.HAND_OVER
+    return Ending.ALREADY_OFF if state.standing in OFF else Ending.SWITCH_OFF

@@ -1,6 +1,7 @@
 """The metrics that describe the fleet, made for each scrape. Only the leader has them."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -13,11 +14,12 @@ from agentpackage.core.reason import STALLED, Reason
 
 # Not `namespace`, which Prometheus gives to the operator's own.
 LABELS = ("kind", "resource_namespace", "name", "platform")
-OF_EACH_RESOURCE: dict[str, tuple[str, Callable[[CachedResource], bool]]] = {
+OF_EACH_RESOURCE: dict[str, tuple[str, Callable[[CachedResource], bool | None]]] = {
     "ready": ("1 if the spec is applied.", lambda entry: entry.reason == Reason.SYNCED),
     "stalled": ("1 if it needs a person to put it right.", lambda entry: entry.reason in STALLED),
     "drifted": ("1 if the agent was edited on the platform.", lambda entry: entry.has_drift),
     "drift_widens": ("1 if such an edit gave it authority.", lambda entry: entry.drift_widens),
+    "running": ("1 if the agent is on. Absent if that is unknown.", lambda entry: entry.is_running),
     "awaiting_approval": (
         "1 if a spec change waits for approval.",
         lambda entry: entry.reason == Reason.AWAITING_APPROVAL,
@@ -32,11 +34,10 @@ class Snapshot:
         self._is_leader = dispatcher is not None
         self._entries = list(cache.agents.values()) if dispatcher else []
         self._checked_at = dict(dispatcher.checked_at) if dispatcher else {}
-        self._depths = {
-            (platform, lane.name.lower()): len(waiting)
-            for platform, queue in (dispatcher.queues.items() if dispatcher else ())
-            for lane, waiting in queue.waiting.items()
-        }
+        self._depths: Counter[tuple[str, str]] = Counter()
+        for queue in dispatcher.queues.values() if dispatcher else ():
+            for lane, waiting in queue.waiting.items():
+                self._depths[queue.platform, lane.name.lower()] += len(waiting)
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         yield GaugeMetricFamily("agentpackage_leader", "1 on the leader.", self._is_leader)
@@ -45,8 +46,9 @@ class Snapshot:
         yield _family("oldest_check_age_seconds", about, ("platform",), self._ages())
         for name, (about, test) in OF_EACH_RESOURCE.items():
             values = {
-                (e.claim.kind, e.namespace, e.name, e.claim.platform): test(e)
+                (e.claim.kind, e.namespace, e.name, e.claim.platform): value
                 for e in self._entries
+                if (value := test(e)) is not None
             }
             yield _family(f"resource_{name}", about, LABELS, values)
 

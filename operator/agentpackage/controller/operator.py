@@ -17,10 +17,7 @@ from agentpackage.controller import handlers
 from agentpackage.controller.bootstrap import bootstrap
 from agentpackage.controller.cache import WATCHED, Cache
 from agentpackage.controller.gauges import Snapshot
-from agentpackage.controller.platforms.connections import Connections
-from agentpackage.controller.platforms.last_known import LastKnownPlatforms
 from agentpackage.controller.reconcile.reconciliation import Context
-from agentpackage.controller.reconcile.tombstones import Tombstones
 from agentpackage.controller.scheduling.dispatcher import Dispatcher
 from agentpackage.core.data import Json
 from agentpackage.kube.client import Kube, connect
@@ -77,14 +74,9 @@ class Operator:
 
     async def _term(self) -> None:
         kube, options = self._kube, self._options
-        tombstones = Tombstones(kube, options.namespace)
-        connections = Connections(kube, options.namespace, self._lease.check)
-        last_known = LastKnownPlatforms(kube, options.namespace, self._cache)
-        context = Context(
-            kube, self._cache, connections, tombstones, last_known, self._events, self._lease.check
-        )
+        context = Context.of(kube, options.namespace, self._cache, self._events, self._lease.check)
         try:
-            async with aclosing(connections), asyncio.TaskGroup() as group:
+            async with aclosing(context.connections), asyncio.TaskGroup() as group:
                 self._dispatcher = Dispatcher(context)
                 setup = bootstrap(kube, options.namespace, options.platform, options.key_secret)
                 tasks = [group.create_task(setup), group.create_task(self._dispatcher.run())]

@@ -1,13 +1,14 @@
 """Holds a declared agent against the live one. The operator and `agentpkg plan` both start here."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic
 
-from agentpackage.core.data import within
+from agentpackage.core.data import Json, within
 from agentpackage.core.interfaces import Absent, Doc, Kind, Live, Observation, Refused, Unknown
 from agentpackage.core.plan import Change, Effect, Plan, widest_first
 from agentpackage.core.problem import Problem
+from agentpackage.core.rewriting import aligned, rewrite_id
 from agentpackage.core.text import summary
 
 SWITCH_ON = Change("", "switched off", "switched on", Effect.WIDENS)
@@ -23,6 +24,8 @@ class Comparison(Generic[Doc]):
     observed: Observation[Doc]
     # The declared document, with sticky and ignored values from the live agent.
     desired: Doc
+    # Differences that the platform is known to make to what it is sent, by `rewrite_id`.
+    rewrites: Collection[str] = ()
 
     @property
     def live(self) -> Doc | None:
@@ -43,7 +46,8 @@ class Comparison(Generic[Doc]):
             return Plan(widest_first(changes), creates=True)
         if isinstance(self.observed, Unknown):
             return Plan(widest_first([OVERWRITE, *(change for change in changes if change.path)]))
-        changes = [change for change in changes if change.drifts or with_records]
+        changes = [c for c in changes if c.drifts or with_records]
+        changes = [c for c in changes if not self._is_rewrite(c.path, c.new, c.old)]
         return Plan(widest_first([SWITCH_ON, *changes] if self._is_withdrawn else changes))
 
     def drift(self) -> tuple[Change, ...]:
@@ -51,6 +55,7 @@ class Comparison(Generic[Doc]):
         if self.live is None:
             return (GONE,) if isinstance(self.observed, Absent) else ()
         changes = [c for c in self.kind.changes(self.desired, self.live) if c.drifts]
+        changes = [c for c in changes if not self._is_rewrite(c.path, c.old, c.new)]
         return widest_first([SWITCHED_OFF, *changes] if self._is_withdrawn else changes)
 
     def conflict(self) -> Refused | None:
@@ -69,6 +74,9 @@ class Comparison(Generic[Doc]):
                 message = f"is no longer declared, and stays at {value}; declare it to change it"
                 yield Problem("sticky_value_kept", path, message)
 
+    def _is_rewrite(self, path: str, ours: Json, theirs: Json) -> bool:
+        return bool(self.rewrites) and rewrite_id(path, ours, theirs) in self.rewrites
+
     @property
     def _is_withdrawn(self) -> bool:
         """Whether the agent is off in a way that its document does not show."""
@@ -82,9 +90,13 @@ def compare(
     ignore: Collection[str] = (),
     *,
     stopped_by_us: bool = False,
+    rewrites: Collection[str] = (),
 ) -> Comparison[Doc]:
     live = observed.doc if isinstance(observed, Live) else None
     if live and ignore and stopped_by_us and kind.runs(declared):
         # `ignore` keeps other people's edits. Our own stop is not one of them.
         live = kind.switched_on(live)
-    return Comparison(kind, declared, observed, kind.merge(declared, live, ignore))
+    desired = kind.merge(declared, live, ignore)
+    if isinstance(observed, Live):
+        observed = replace(observed, doc=aligned(observed.doc, desired))
+    return Comparison(kind, declared, observed, desired, rewrites)

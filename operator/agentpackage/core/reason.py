@@ -33,3 +33,6 @@ WAITING = frozenset(
 )
 # Something must be put right.
 STALLED = frozenset(Reason) - PROGRESSING - WAITING - {Reason.SYNCED}
+
+# The reason of the Drifted and Running conditions when the platform could not be asked.
+CHECK_FAILED = "CheckFailed"

@@ -88,7 +88,11 @@ class Api:
 
 def refusal(answer: Answer) -> Refused:
     code = code_of(answer) or "refused"
-    message = str(at(answer.body, "error.message") or f"the platform answered HTTP {answer.status}")
+    message = str(
+        at(answer.body, "error.message")
+        or answer.message
+        or f"the platform answered HTTP {answer.status}"
+    )
     if code in ADVICE:
         problem = Problem(code, "projectId", ADVICE[code], Stage.PREFLIGHT)
         return Refused(Reason.PREFLIGHT_FAILED, [problem])

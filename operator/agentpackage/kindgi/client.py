@@ -6,8 +6,8 @@ from agentpackage.core.data import Json, at
 from agentpackage.core.interfaces import Absent, Client, Done, Held, Live, Refused, Unknown
 from agentpackage.core.problem import Problem, preflight
 from agentpackage.core.reason import Reason
+from agentpackage.core.rewriting import aligned, read_live
 from agentpackage.core.text import summary
-from agentpackage.core.validation import check_live
 from agentpackage.kindgi.api import ADVICE, Api, code_of, refusal, route
 from agentpackage.kindgi.definition import Definition
 from agentpackage.kindgi.kind import DEFINITIONS
@@ -154,7 +154,7 @@ class KindgiClient(Client[Definition]):
         return rows
 
     def _live(self, row: Row) -> Live[Definition] | Unknown:
-        definition = check_live(Definition, {**row, "projectId": self.project})
+        definition = read_live(Definition, {**row, "projectId": self.project})
         if isinstance(definition, list):
             return Unknown(f"the published definition is not valid ({definition[0]})", exists=True)
         pins = at(row, "pins.tools")
@@ -167,7 +167,7 @@ class KindgiClient(Client[Definition]):
             return Refused(Reason.PREFLIGHT_FAILED, [preflight(code, "id", ADVICE[code])])
         published = self._live(row)
         if isinstance(published, Live):
-            return DEFINITIONS.conflicts(doc, published.doc)
+            return DEFINITIONS.conflicts(doc, aligned(published.doc, doc))
         message = "is published already, with other content; bump the version"
         problem = preflight("agent-already-registered", "version", message)
         return Refused(Reason.VERSION_CONFLICT, [problem])

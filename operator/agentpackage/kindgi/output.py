@@ -1,6 +1,7 @@
 """Checks an output schema as the platform will: draft 2020-12, compiled by Ajv in strict mode."""
 
 from collections.abc import Iterator
+from urllib.parse import urlsplit
 
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
@@ -50,9 +51,21 @@ def problems(schema: dict[str, Json]) -> list[Problem]:
     if schema.get("$schema", DIALECT).rstrip("#") != DIALECT:
         return [invalid(f"{PATH}.$schema", f"must be {DIALECT}, or left out")]
     paths = {id(node): path for path, node in objects(schema, PATH)}
+    if faults := list(_unusable_ids(schema, paths)):
+        return faults
     # The registry is empty, so a reference to another host is refused and never fetched.
     resolver = Registry().resolver_with_root(DRAFT202012.create_resource(schema))
     return list(_walk(schema, paths, resolver, inherited={}))
+
+
+def _unusable_ids(node: Json, paths: dict[int, str]) -> Iterator[Problem]:
+    try:
+        urlsplit(node.get("$id", ""))
+    except ValueError:
+        yield invalid(f"{paths[id(node)]}.$id", "must be a URI")
+    for child in DRAFT202012.subresources_of(node):
+        if isinstance(child, dict):
+            yield from _unusable_ids(child, paths)
 
 
 def _walk(node: Json, paths: dict[int, str], resolver: Json, inherited: Json) -> Iterator[Problem]:

@@ -11,6 +11,7 @@ from contextlib import asynccontextmanager
 from http import HTTPStatus
 
 import aiohttp
+from aiohttp.http import HttpProcessingError
 
 from agentpackage import __version__
 from agentpackage.core.data import Json, at
@@ -23,6 +24,8 @@ from agentpackage.resources.names import ResourceType
 FIELD_MANAGER = "agentpackage"
 TIMEOUT = aiohttp.ClientTimeout(total=20, sock_connect=5)
 PAGE_SIZE = 500
+# Each watch is renewed this often, which bounds how long a connection can be silently dead.
+WATCH_SECONDS = 20
 # A busy API server says when to come back. kubectl does so this many times.
 MOST_RETRIES = 10
 LONGEST_RETRY_AFTER = 60
@@ -76,6 +79,24 @@ class Kube:
             if not (token := at(page, "metadata.continue")):
                 return
             query["continue"] = token
+
+    async def watch_metadata(self, path: str, version: str) -> AsyncIterator[Json]:
+        """The events after a resource version, until the API server ends the watch."""
+        query = {"watch": "true", "resourceVersion": version, "allowWatchBookmarks": "true"}
+        try:
+            async with self.session.get(
+                self.server + path,
+                params={**query, "timeoutSeconds": str(WATCH_SECONDS)},
+                headers={"Accept": METADATA_ONLY.replace("List;", ";")},
+                timeout=aiohttp.ClientTimeout(total=WATCH_SECONDS + 5, sock_connect=5),
+            ) as response:
+                response.raise_for_status()
+                async for line in response.content:
+                    if (event := json.loads(line))["type"] == "ERROR":
+                        raise KubeError("the watch has expired", at(event, "object.code"))
+                    yield event
+        except (aiohttp.ClientError, HttpProcessingError, TimeoutError, ValueError) as error:
+            raise KubeError(f"the watch broke off: {type(error).__name__}") from None
 
     async def request(
         self,

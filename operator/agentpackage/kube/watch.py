@@ -16,14 +16,12 @@ from typing import Any, Protocol, cast
 import aiohttp
 import kopf
 
-from agentpackage.kube.client import FIELD_MANAGER, METADATA_ONLY, PAGE_SIZE, Kube
+from agentpackage.kube.client import FIELD_MANAGER, METADATA_ONLY, PAGE_SIZE, WATCH_SECONDS, Kube
 from agentpackage.kube.errors import KubeError
 from agentpackage.resources.names import ResourceType
 
 log = logging.getLogger(__name__)
 
-# Each watch is renewed this often, which bounds how long a connection can be silently dead.
-WATCH_SECONDS = 20
 RETRY_SECONDS = 2.0
 # A watch that has not even tried for this long is dead. An outage of the API server does not count.
 DEAD_AFTER = 60.0

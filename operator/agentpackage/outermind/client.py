@@ -1,5 +1,6 @@
 """The provisioning API. Only apply and the catalog are documented, so only they are required."""
 
+import re
 from dataclasses import dataclass
 
 from agentpackage.core.data import Json, at, items_at, objects, put
@@ -14,8 +15,9 @@ from agentpackage.core.interfaces import (
 )
 from agentpackage.core.problem import Problem, preflight
 from agentpackage.core.reason import Reason
+from agentpackage.core.rewriting import read_live
 from agentpackage.core.text import summary
-from agentpackage.core.validation import check_live, did_you_mean
+from agentpackage.core.validation import did_you_mean
 from agentpackage.outermind import refusals, served
 from agentpackage.outermind.document import KIND, Package
 from agentpackage.outermind.effects import BUILT_IN_TOOL
@@ -25,6 +27,7 @@ PACKAGES = "app/provisioning/agent-packages"
 CATALOG = "app/provisioning/catalog"
 SCHEMA = f"{CATALOG}/package-schema"
 NO_EXPORT = "the platform has no exportPath, so the live agent cannot be read"
+_NO_SUCH_PACKAGE = re.compile(r"(package|agent).{0,80}not.?found|no.such.(package|agent)", re.I)
 
 
 @dataclass(frozen=True)
@@ -50,12 +53,7 @@ class OutermindClient(Client[Package]):
 
     async def observe(self, name: str) -> Live[Package] | Absent | Unknown:
         exported = await self._export(name)
-        if isinstance(exported, Absent | Unknown):
-            return exported
-        package = check_live(Package, exported)
-        if isinstance(package, list):
-            return Unknown(f"the export is not a valid package ({package[0]})", exists=True)
-        return Live(package, running=package.spec.agent.is_active)
+        return exported if isinstance(exported, Absent | Unknown) else _live(exported)
 
     async def preflight(self, doc: Package) -> Refused | None:
         if SCHEMA not in self.http.memory:
@@ -105,6 +103,11 @@ class OutermindClient(Client[Package]):
                 problem = preflight("applied_spec_unknown", "", message)
                 return Refused(Reason.PREFLIGHT_FAILED, [problem])
             document = applied.wire()
+        elif isinstance(live := _live(document), Live):
+            # Not the export itself, which may hold fields and nulls that apply refuses.
+            document = live.doc.wire()
+        elif applied:
+            document = applied.wire()
         return await self._apply(put(document, "spec.agent.isActive", False))
 
     async def _apply(self, document: Json) -> Done | Refused:
@@ -113,7 +116,7 @@ class OutermindClient(Client[Package]):
         if answer.ok and not answer.is_html:
             agent_id = at(answer.body, "agentId") or at(answer.body, "agent.id")
             return Done(agent_id if isinstance(agent_id, str) else None)
-        if answer.status in refusals.BY_STATUS:
+        if answer.status in refusals.BY_STATUS or answer.is_refusal_in_disguise:
             return refusals.refusal(answer.status, answer.body)
         raise self.http.unexpected(answer)
 
@@ -122,11 +125,12 @@ class OutermindClient(Client[Package]):
             return Unknown(NO_EXPORT)
         answer = await self.http.get(self.export_path.lstrip("/").replace("{name}", segment(name)))
         if answer.status == 404:
-            if _is_unrouted(answer):
-                raise PlatformError(
-                    f"{self.http.url} has no such route; check it, and the export path"
-                )
-            return Absent()
+            if await self._is_absent(name, answer):
+                return Absent()
+            unclear = (
+                f"{self.http.unexpected(answer)}, which does not say that the package is absent"
+            )
+            raise PlatformError(f"{unclear}; check the URL and the export path")
         document = next((o for _, o in objects(answer.body) if o.get("kind") == KIND), None)
         if not answer.ok or document is None:
             raise self.http.unexpected(answer)
@@ -135,6 +139,17 @@ class OutermindClient(Client[Package]):
         if BUILT_IN_TOOL in (grants := items_at(document, "spec.tools.grant")):
             document = put(document, "spec.tools.grant", [g for g in grants if g != BUILT_IN_TOOL])
         return document
+
+    async def _is_absent(self, name: str, not_found: Answer) -> bool:
+        """A gateway or a wrong export path gives a 404 too. Taking that for an absent agent would
+        report a running one as stopped, or overwrite a stranger's."""
+        texts = [v for _, o in objects(not_found.body) for v in o.values() if isinstance(v, str)]
+        if any(_NO_SUCH_PACKAGE.search(text) for text in texts if "/" not in text):
+            return True
+        if any("route" in str(o.get("code")).lower() for _, o in objects(not_found.body)):
+            return False
+        listing = await self.http.get(PACKAGES)
+        return listing.ok and _is_whole_list(listing.body) and name not in _names(listing.body)
 
     async def _listed(self, heading: str) -> list[str]:
         if (path := f"{CATALOG}/{heading}") not in self.http.memory:
@@ -148,10 +163,17 @@ class OutermindClient(Client[Package]):
         return answer.body
 
 
-def _is_unrouted(answer: Answer) -> bool:
-    """Taking a wrong exportPath for an absent agent would let us overwrite a stranger's."""
-    codes = [str(found.get("code")).lower() for _, found in objects(answer.body)]
-    return answer.is_html or any("route" in code for code in codes)
+def _live(exported: Json) -> Live[Package] | Unknown:
+    package = read_live(Package, exported)
+    if isinstance(package, list):
+        return Unknown(f"the export is not a valid package ({package[0]})", exists=True)
+    return Live(package, running=package.spec.agent.is_active)
+
+
+def _is_whole_list(listing: Json) -> bool:
+    """One list of names, with nothing beside it that could speak of another page."""
+    parts = list(listing.values()) if isinstance(listing, dict) else [listing]
+    return len(parts) == 1 and isinstance(parts[0], list) and len(_names(parts[0])) == len(parts[0])
 
 
 def _names(listing: Json) -> list[str]:

@@ -10,6 +10,7 @@ from agentpackage.core.data import Json, objects
 from agentpackage.core.interfaces import Refused
 from agentpackage.core.problem import Problem, Stage
 from agentpackage.core.reason import Reason
+from agentpackage.transport.http import MESSAGE_KEYS
 
 BY_STATUS = {
     400: (Reason.INVALID, Stage.VALIDATION),
@@ -49,12 +50,11 @@ SUMMARY_CODES = ("preflight_failed", "package_exceeds_key_ceiling")
 
 _EXACT = re.compile(rf"\b(?:{'|'.join(CODES)}|[a-z_]{{1,40}}_not_in_ceiling)\b")
 _SUMMARY = re.compile(rf"\b(?:{'|'.join(SUMMARY_CODES)})\b")
-MESSAGE_KEYS = ("message", "detail", "description", "title", "error")
 PATH_KEYS = ("path", "field")
 
 
 def refusal(status: int, body: Json) -> Refused:
-    reason, stage = BY_STATUS[status]
+    reason, stage = BY_STATUS.get(status, BY_STATUS[422])
     overall = _first_text(body, MESSAGE_KEYS) or f"the platform answered HTTP {status}"
     for find in (_EXACT.fullmatch, _EXACT.search, _SUMMARY.search):
         found = {

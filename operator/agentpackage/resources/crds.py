@@ -13,8 +13,9 @@ from agentpackage.core.data import Json, put, without
 from agentpackage.core.model import UNIQUE_BY, Model
 from agentpackage.core.schema import map_children, schema_of
 from agentpackage.resources.kinds import DEFINITION_KIND, PACKAGE_KIND, AgentKind
-from agentpackage.resources.names import AGENT_PLATFORM, ResourceType
+from agentpackage.resources.names import AGENT_PLATFORM, AGENT_REVISION, ResourceType
 from agentpackage.resources.platform import PlatformSpec
+from agentpackage.resources.revision import RevisionSpec
 from agentpackage.resources.status import PlatformStatus, Status
 
 PRESERVE = "x-kubernetes-preserve-unknown-fields"
@@ -30,12 +31,14 @@ AGENT_COLUMNS = [
     ("Applied", ".status.appliedVersion"),
     ("Drifted", '.status.conditions[?(@.type=="Drifted")].status'),
     ("Platform", ".status.platform"),
+    ("Running", '.status.conditions[?(@.type=="Running")].status'),
 ]
 
 PLATFORM_OF = "(has({0}.sync) && has({0}.sync.platform) ? {0}.sync.platform : 'default')"
 PLATFORM_IS_FIXED = {
     "rule": f"{PLATFORM_OF.format('self')} == {PLATFORM_OF.format('oldSelf')}",
-    "message": "spec.sync.platform cannot change; make a new resource for the other platform",
+    "message": "spec.sync.platform cannot change; delete this resource, and create it again with "
+    "the other platform. If it never applied an agent, deleting it switches nothing off",
 }
 ID_IS_FIXED = {
     "rule": "self.id == oldSelf.id",
@@ -51,6 +54,7 @@ def crds() -> list[Json]:
         _agent_crd(PACKAGE_KIND, package, [PLATFORM_IS_FIXED]),
         _agent_crd(DEFINITION_KIND, definition, [PLATFORM_IS_FIXED, ID_IS_FIXED]),
         _crd(AGENT_PLATFORM, platform, _lenient(schema_of(PlatformSpec)), PlatformStatus, HEAD),
+        _revision_crd(),
     ]
 
 
@@ -83,9 +87,6 @@ def _crd(
         },
     }
     version = {
-        "name": "v1",
-        "served": True,
-        "storage": True,
         "subresources": {"status": {}},
         "additionalPrinterColumns": [
             *({"name": name, "type": "string", "jsonPath": path} for name, path in columns),
@@ -94,6 +95,10 @@ def _crd(
         ],
         "schema": {"openAPIV3Schema": root},
     }
+    return _definition(api, version)
+
+
+def _definition(api: ResourceType, version: Json) -> Json:
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
@@ -102,15 +107,56 @@ def _crd(
             "group": api.group,
             "names": {"kind": api.kind, "plural": api.plural, "singular": api.kind.lower()},
             "scope": "Cluster",
-            "versions": [version],
+            "versions": [{"name": "v1", "served": True, "storage": True, **version}],
         },
     }
+
+
+def _revision_crd() -> Json:
+    is_fixed = {"rule": "self == oldSelf", "message": "an AgentRevision cannot change"}
+    spec = {
+        **_structural(schema_of(RevisionSpec)),
+        RULES: [is_fixed],
+        "description": "What happened.",
+    }
+    root = {
+        "description": "One change to an agent, as the operator recorded it.",
+        "type": "object",
+        "required": ["spec"],
+        "properties": {"spec": spec},
+    }
+    columns = {
+        "Resource": "resource.name",
+        "Cause": "cause",
+        "Version": "applied.version",
+        "Summary": "summary",
+    }
+    version = {
+        "additionalPrinterColumns": [
+            *(
+                {"name": name, "type": "string", "jsonPath": f".spec.{path}"}
+                for name, path in columns.items()
+            ),
+            {"name": "Age", "type": "date", "jsonPath": ".spec.time"},
+        ],
+        "schema": {"openAPIV3Schema": root},
+    }
+    return put(_definition(AGENT_REVISION, version), "spec.scope", "Namespaced")
 
 
 def _structural(node: Json) -> Json:
     node = without(node, "default")
     if node.get("additionalProperties") is False:
         del node["additionalProperties"]
+    if "type" not in node:
+        return {**node, PRESERVE: True}
+    if node.get("additionalProperties") is True:
+        # Atomic, or the API server would list each of its fields again in managedFields.
+        return {
+            **without(node, "additionalProperties"),
+            PRESERVE: True,
+            "x-kubernetes-map-type": "atomic",
+        }
     return map_children(node, _structural)
 
 

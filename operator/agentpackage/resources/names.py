@@ -11,6 +11,8 @@ SYNC = f"{GROUP}/sync"
 # The operator sets these two in one patch, before a resource's first apply.
 FINALIZER = f"{GROUP}/deactivate"
 FIRST_APPLY = f"{GROUP}/first-apply"
+# Either names the commit that a resource came from, for its revisions.
+GIT_REVISIONS = (f"{GROUP}/git-revision", "org.opencontainers.image.revision")
 
 
 @dataclass(frozen=True)
@@ -36,3 +38,4 @@ class ResourceType:
 AGENT_PACKAGE = ResourceType("provisioning.outermind.ai", "AgentPackage", "agentpackages")
 AGENT_DEFINITION = ResourceType(GROUP, "AgentDefinition", "agentdefinitions")
 AGENT_PLATFORM = ResourceType(GROUP, "AgentPlatform", "agentplatforms")
+AGENT_REVISION = ResourceType(GROUP, "AgentRevision", "agentrevisions")

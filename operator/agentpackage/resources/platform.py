@@ -4,6 +4,7 @@ import base64
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field
 
@@ -82,10 +83,18 @@ class Selector(Model):
         return has_all and all(test.matches(labels) for test in self.match_expressions)
 
 
+class KeySecrets(Model):
+    outermind: KeySecret | None = Field(None, description="The key for AgentPackages.")
+    kindgi: KeySecret | None = Field(None, description="The key for AgentDefinitions.")
+
+
 class Access(Model):
     namespace_selector: Selector = Field(Selector(), description="Left out, every namespace.")
     approval: Approval = Field("Never", description="The least that a resource may ask for.")
-    key_secret: KeySecret | None = Field(None, description="These namespaces' own key.")
+    key_secret: KeySecret | None = Field(
+        None, description="These namespaces' own key, where the endpoints are one server."
+    )
+    key_secrets: KeySecrets = Field(KeySecrets(), description="Their own key for each vendor.")
     ceiling: Ceiling | None = Field(None, description="The most that their agents may be given.")
 
     def covers(self, agent: str, project: str) -> bool:
@@ -105,10 +114,23 @@ class PlatformSpec(Model):
     check_interval_seconds: int = Field(
         DEFAULT_INTERVAL, ge=1, description="Between drift checks, and retries of what was refused."
     )
-    requests_per_second: Number = Field(20, gt=0, description="The budget for this tenant.")
+    requests_per_second: Number = Field(20, gt=0, description="The budget for each endpoint.")
     access: list[Access] | None = Field(
         None, description="The first rule that matches counts. Left out, every namespace may."
     )
+
+    @property
+    def has_two_servers(self) -> bool:
+        urls = (endpoint.url for endpoint in (self.outermind, self.kindgi) if endpoint)
+        return len({urlsplit(url).netloc for url in urls}) > 1
+
+    def key_for(self, vendor: str, rule: Access) -> KeySecret | None:
+        """None if the rule's one key could be either vendor's. It is then taken for Outermind's,
+        and never sent to Kindgi."""
+        own: KeySecret | None = getattr(rule.key_secrets, vendor)
+        if not own and rule.key_secret and vendor == "kindgi" and self.has_two_servers:
+            return None
+        return own or rule.key_secret or getattr(self, vendor).key_secret
 
     def access_for(self, labels: Mapping[str, str]) -> Access | None:
         if self.access is None:

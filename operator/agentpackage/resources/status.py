@@ -15,7 +15,7 @@ FieldPath = Annotated[str, Field(description="The field of this resource.")]
 
 
 class Condition(Model):
-    type: str = Field(description="Ready, Drifted, Reconciling or Stalled.")
+    type: str = Field(description="Ready, Drifted, Running, Reconciling or Stalled.")
     status: Literal["True", "False", "Unknown"] = Field(description="Whether it holds.")
     reason: str = Field(description="The cause, in one word.")
     message: str = Field("", description="The cause, and what to do next.")
@@ -43,6 +43,21 @@ class Intent(Model):
     result: str | None = Field(None, description="Why it is not sent again, if so.")
 
 
+class Record(Model):
+    revision: str | None = Field(None, description="The AgentRevision of the applied spec.")
+    rewrites: list[str] | None = Field(
+        None, description="Digests of the harmless changes that the platform made to that spec."
+    )
+    approval: str | None = Field(None, description="The sync.approval that came with that spec.")
+    checked: str | None = Field(None, description="A digest of what drift was last measured from.")
+    is_off_elsewhere: bool | None = Field(
+        None, description="Whether the agent was last seen switched off by someone else."
+    )
+    stop_confirmed: bool | None = Field(None, description="Whether the stop has taken effect.")
+    was_refused: bool | None = Field(None, description="Whether the last write was refused.")
+    operator_namespace: str | None = Field(None, description="Where the operator's Lease is.")
+
+
 class PlannedChange(Model):
     path: FieldPath
     from_: str | None = Field(None, alias="from", description="The live value, in short.")
@@ -55,6 +70,7 @@ class WaitingPlan(Model):
     action: str = Field(description="Create or Update.")
     changes: list[PlannedChange] = Field([], description="Widening changes come first.")
     omitted: int | None = Field(None, description="How many more changes there are.")
+    revision: str | None = Field(None, description="The AgentRevision that holds the plan whole.")
 
 
 class Drift(Model):
@@ -103,6 +119,7 @@ class Status(PlatformStatus):
     platform: str | None = Field(None, description="The AgentPlatform in use.")
     applied_version: str | None = Field(None, description="The version that the platform took.")
     applied: Applied | None = Field(None, description="What the operator must remember.")
+    record: Record | None = Field(None, description="What else it must remember.")
     intent: Intent | None = Field(None, description="A write that may have reached the platform.")
     plan: WaitingPlan | None = Field(None, description="The plan that waits for approval.")
     drift: list[Drift] | None = Field(None, description="Edits made on the platform.")

@@ -12,6 +12,8 @@ from agentpackage.outermind.document import Package
 # From the most lenient to the strictest.
 Approval = Literal["Never", "Widening", "Always"]
 
+MOST_HISTORY = 20
+
 ObjectName = Annotated[
     str,
     Field(max_length=253),
@@ -50,6 +52,9 @@ class Sync(Model):
         "Never", description="Which plans wait for a person. The AgentPlatform may ask for more."
     )
     suspend: bool = Field(False, description="Leaves the platform alone, except for a stop.")
+    history_limit: int = Field(
+        5, ge=1, le=MOST_HISTORY, description="How many AgentRevisions are kept."
+    )
 
     def ignored(self) -> list[str]:
         return []

@@ -1,7 +1,8 @@
-"""One platform's request rate, shared so that urgent work never queues behind routine work."""
+"""One endpoint's request rate, shared so that urgent work never queues behind routine work."""
 
 import asyncio
 import time
+from datetime import UTC, datetime, timedelta
 
 from aiolimiter import AsyncLimiter
 
@@ -16,6 +17,7 @@ class Budget:
         self._limiter = AsyncLimiter(self._burst, self._burst / per_second)
         self._turnstile = asyncio.Lock()
         self._resume_at = 0.0
+        self.resumes_at = datetime.now(UTC)  # for people
 
     @property
     def paused_for(self) -> float:
@@ -23,7 +25,9 @@ class Budget:
 
     def pause(self, seconds: float) -> None:
         """Hold back every request, as a Retry-After asks."""
-        self._resume_at = max(self._resume_at, time.monotonic() + min(seconds, LONGEST_PAUSE))
+        if (seconds := min(seconds, LONGEST_PAUSE)) > self.paused_for:
+            self._resume_at = time.monotonic() + seconds
+            self.resumes_at = datetime.now(UTC) + timedelta(seconds=seconds)
 
     async def spend(self, *, urgent: bool) -> None:
         """Wait for one request's turn. Only one ordinary request is ever ahead of an urgent one."""

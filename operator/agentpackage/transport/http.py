@@ -6,6 +6,7 @@ key is scrubbed. What no caller can act on (no answer, 401, 429, 5xx) is raised 
 
 import asyncio
 import json
+import math
 import os
 import re
 import ssl
@@ -13,7 +14,7 @@ import time
 import uuid
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 from typing import Protocol
@@ -23,8 +24,9 @@ import aiohttp
 from yarl import URL
 
 from agentpackage import __version__
-from agentpackage.core.data import Json, loads
+from agentpackage.core.data import Json, loads, objects
 from agentpackage.core.interfaces import PlatformError, UnauthorizedError
+from agentpackage.core.text import line
 from agentpackage.transport.budget import Budget
 from agentpackage.transport.proxy import proxy_for
 from agentpackage.transport.secrets import certificates_in
@@ -34,6 +36,9 @@ MAX_ANSWER_BYTES = 32 * 2**20
 TIMEOUT = aiohttp.ClientTimeout(total=30, sock_connect=5)
 # For a 429 that does not say how long.
 DEFAULT_PAUSE = 1.0
+# A Retry-After above this is not a wait, but a Unix time: in seconds, or else in milliseconds.
+EARLIEST_TIME = 10**9
+MESSAGE_KEYS = ("message", "detail", "description", "title", "error")
 
 
 class Key(Protocol):
@@ -53,10 +58,28 @@ class Answer:
     status: int
     body: Json  # None if it is not JSON
     is_html: bool = False
+    request: str = ""  # its method and path
+    text: str = ""  # the start of a body that is neither JSON nor a web page
 
     @property
     def ok(self) -> bool:
-        return 200 <= self.status < 300
+        return 200 <= self.status < 300 and not self.is_refusal_in_disguise
+
+    @property
+    def is_refusal_in_disguise(self) -> bool:
+        """Some APIs, and some gateways, answer 200 and put the failure in the body."""
+        body = self.body if isinstance(self.body, dict) else {}
+        verdict = body.get("success", body.get("ok"))
+        has_failed = verdict is False or (
+            verdict is None and bool(body.get("error") or body.get("errors"))
+        )
+        return 200 <= self.status < 300 and has_failed
+
+    @property
+    def message(self) -> str:
+        """What the platform, or a gateway before it, has to say."""
+        texts = (o.get(key) for key in MESSAGE_KEYS for _, o in objects(self.body))
+        return line(next((text for text in texts if isinstance(text, str)), self.text).strip(), 200)
 
 
 class _LostAnswerError(PlatformError):
@@ -90,8 +113,12 @@ class Http:
     after_request: Callable[[str, str], None] = lambda _method, _status: None
     # For what a client reads once and keeps. Whoever owns it decides when to empty it.
     memory: dict[str, Json] = field(default_factory=dict)
+    # A read waits out a pause of up to this many seconds, and fails at once on a longer one.
+    patience: float = math.inf
 
     async def get(self, path: str, **query: str) -> Answer:
+        if self.budget.paused_for > self.patience:
+            raise self._paused()
         await self.budget.resumed()
         return await self._authorized("GET", f"{path}?{urlencode(query)}" if query else path, None)
 
@@ -122,12 +149,22 @@ class Http:
         return answer
 
     def unexpected(self, answer: Answer) -> PlatformError:
-        """For an answer that the caller has no use for. Its body varies, so it is left out."""
+        """For an answer that the caller has no use for."""
         if answer.status == HTTPStatus.FORBIDDEN:
             return UnauthorizedError(f"{self.url} does not let this key do that (HTTP 403)")
         if answer.ok:
             return PlatformError(f"{self.url} answered with something other than its API's JSON")
-        return PlatformError(f"{self.url} answered HTTP {answer.status}")
+        said = f": {answer.message.removesuffix('.')}" if answer.message else ""
+        pause = f", and {self._pause}" if self.budget.paused_for > self.patience else ""
+        request = f" to {answer.request}" if answer.request else ""
+        return PlatformError(f"{self.url} answered HTTP {answer.status}{request}{said}{pause}")
+
+    def _paused(self) -> PlatformError:
+        return PlatformError(f"{self.url} {self._pause}")
+
+    @property
+    def _pause(self) -> str:
+        return f"asked for a pause, which ends at {self.budget.resumes_at:%H:%M:%S} UTC"
 
     async def _send(
         self, method: str, path: str, data: bytes | None, headers: Mapping[str, str], key: str
@@ -138,7 +175,7 @@ class Http:
         if data is not None:
             if self.budget.paused_for:
                 # Waiting here would apply a plan that was made from an old observation.
-                raise PlatformError(f"{self.url} asked for a pause")
+                raise self._paused()
             self.before_write()
         status = "error"
         try:
@@ -166,8 +203,7 @@ class Http:
             raise _LostAnswerError(f"{self.url} broke off its answer") from None
         finally:
             self.after_request(method, status)
-        decoded = _decode(body, secret=None if response.ok else key)
-        return Answer(response.status, decoded, response.content_type == "text/html")
+        return _answer(response, body, f"{method} /{path.partition('?')[0]}", key)
 
     async def _read(self, response: aiohttp.ClientResponse) -> bytes:
         try:
@@ -185,12 +221,14 @@ def _proxy(url: str) -> URL | None:
         raise PlatformError(str(error)) from None
 
 
-def _decode(body: bytes, secret: str | None) -> Json:
+def _answer(response: aiohttp.ClientResponse, body: bytes, request: str, key: str) -> Answer:
+    is_html = response.content_type == "text/html"
     try:
-        decoded = loads(body)
+        answer = Answer(response.status, loads(body), is_html, request)
     except ValueError:
-        return None
-    return _scrub(decoded, secret) if secret else decoded
+        text = "" if is_html else _scrub(body.decode(errors="replace"), key)[:1000]
+        return Answer(response.status, None, is_html, request, text)
+    return answer if answer.ok else replace(answer, body=_scrub(answer.body, key))
 
 
 def _scrub(value: Json, secret: str) -> Json:
@@ -214,8 +252,11 @@ def _cause(error: aiohttp.ClientConnectorError) -> str:
 
 def _retry_after(response: aiohttp.ClientResponse) -> float:
     value = response.headers.get("Retry-After", "")
-    if value.isdecimal():
-        return float(value)
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
+        number = float(value)
+        if number < EARLIEST_TIME:
+            return number
+        return (number / 1000 if number > EARLIEST_TIME * 1000 else number) - time.time()
     with suppress(ValueError):
         return parsedate_to_datetime(value).timestamp() - time.time()
     return DEFAULT_PAUSE if response.status == 429 else 0.0

@@ -37,6 +37,9 @@ spec:
         - name: Platform
           type: string
           jsonPath: .status.platform
+        - name: Running
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Running")].status
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
@@ -481,6 +484,12 @@ spec:
                       description: 'Leaves the platform alone, except for a stop. Default: false.'
                       type: boolean
                       nullable: true
+                    historyLimit:
+                      description: 'How many AgentRevisions are kept. Default: 5.'
+                      maximum: 20
+                      minimum: 1
+                      type: integer
+                      nullable: true
                   type: object
                   description: How the operator treats this agent.
                   x-kubernetes-preserve-unknown-fields: true
@@ -498,7 +507,7 @@ spec:
               x-kubernetes-preserve-unknown-fields: true
               x-kubernetes-validations:
                 - rule: '(has(self.sync) && has(self.sync.platform) ? self.sync.platform : ''default'') == (has(oldSelf.sync) && has(oldSelf.sync.platform) ? oldSelf.sync.platform : ''default'')'
-                  message: spec.sync.platform cannot change; make a new resource for the other platform
+                  message: spec.sync.platform cannot change; delete this resource, and create it again with the other platform. If it never applied an agent, deleting it switches nothing off
                 - rule: self.id == oldSelf.id
                   message: spec.id cannot change; another id is another agent
               description: What is declared.
@@ -512,7 +521,7 @@ spec:
                   items:
                     properties:
                       type:
-                        description: Ready, Drifted, Reconciling or Stalled.
+                        description: Ready, Drifted, Running, Reconciling or Stalled.
                         type: string
                       status:
                         description: Whether it holds.
@@ -604,6 +613,36 @@ spec:
                     - target
                   type: object
                   description: What the operator must remember.
+                record:
+                  properties:
+                    revision:
+                      description: The AgentRevision of the applied spec.
+                      type: string
+                    rewrites:
+                      description: Digests of the harmless changes that the platform made to that spec.
+                      items:
+                        type: string
+                      type: array
+                    approval:
+                      description: The sync.approval that came with that spec.
+                      type: string
+                    checked:
+                      description: A digest of what drift was last measured from.
+                      type: string
+                    isOffElsewhere:
+                      description: Whether the agent was last seen switched off by someone else.
+                      type: boolean
+                    stopConfirmed:
+                      description: Whether the stop has taken effect.
+                      type: boolean
+                    wasRefused:
+                      description: Whether the last write was refused.
+                      type: boolean
+                    operatorNamespace:
+                      description: Where the operator's Lease is.
+                      type: string
+                  type: object
+                  description: What else it must remember.
                 intent:
                   properties:
                     target:
@@ -659,6 +698,9 @@ spec:
                     omitted:
                       description: How many more changes there are.
                       type: integer
+                    revision:
+                      description: The AgentRevision that holds the plan whole.
+                      type: string
                   required:
                     - id
                     - action

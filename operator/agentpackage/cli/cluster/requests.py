@@ -19,7 +19,7 @@ from agentpackage.cli.output import (
     say,
 )
 from agentpackage.core.data import Json
-from agentpackage.core.reason import Reason
+from agentpackage.core.reason import CHECK_FAILED, Reason
 from agentpackage.core.text import count
 from agentpackage.kube.client import MERGE_PATCH, Kube
 from agentpackage.kube.errors import KubeError
@@ -41,7 +41,7 @@ class Request:
 
 
 def stop(why: str) -> Request:
-    return _with_sync("stopped", {names.STOP: why}, _is_stopped)
+    return _with_sync("stopped", {names.STOP: why, names.APPROVE: None}, _is_stopped)
 
 
 def start() -> Request:
@@ -138,7 +138,10 @@ def _fault(answer: Resource | None, request: Request, seconds: float) -> str | N
         return None
     if answer.sync.suspend and not answer.is_stopped:
         return "it is suspended; resume it first."
-    condition = answer.status.condition("Drifted" if failed_check(answer) else "Ready")
+    is_settled = answer.status.reason in (Reason.SYNCED, Reason.STOPPED)
+    if is_settled and (message := failed_check(answer)):
+        return f"{CHECK_FAILED}. {request.even_so}{message}"
+    condition = answer.status.condition("Ready")
     return (
         f"{condition.reason}. {request.even_so}{condition.message}"
         if condition

@@ -4,16 +4,30 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
+from agentpackage.cli.cluster import liveness
 from agentpackage.cli.cluster.selection import Resource, Selection
 from agentpackage.cli.files.plan_view import change_line
 from agentpackage.cli.output import FINDINGS, FINE, emit_json, note, say, table
+from agentpackage.core.data import Json
 from agentpackage.core.plan import Effect
-from agentpackage.core.reason import STALLED, Reason
+from agentpackage.core.reason import CHECK_FAILED, STALLED, Reason
 from agentpackage.core.text import count
 from agentpackage.kube.client import Kube
+from agentpackage.resources import names
 from agentpackage.resources.status import Status, WaitingPlan
 
-HEADINGS = ("NAMESPACE", "NAME", "KIND", "READY", "REASON", "APPLIED", "DRIFT", "PLAN", "PLATFORM")
+HEADINGS = (
+    "NAMESPACE",
+    "NAME",
+    "KIND",
+    "READY",
+    "REASON",
+    "APPLIED",
+    "DRIFT",
+    "PLAN",
+    "PLATFORM",
+    "RUNNING",
+)
 
 
 def run(selection: Selection, output: str) -> int:
@@ -21,13 +35,9 @@ def run(selection: Selection, output: str) -> int:
 
 
 async def _show(selection: Selection, output: str, kube: Kube, resources: list[Resource]) -> int:
+    is_running = await liveness.is_running(kube, resources) if resources else None
     if output == "json":
-        heads = (
-            {"kind": r.kind.api.kind, "namespace": r.namespace, "name": r.name} for r in resources
-        )
-        emit_json(
-            [{**head, "status": r.raw["status"]} for head, r in zip(heads, resources, strict=True)]
-        )
+        emit_json([_as_json(resource, is_running) for resource in resources])
     elif not resources:
         note(f"There are no agents in {selection.where(kube)}.")
     elif selection.names:
@@ -37,18 +47,46 @@ async def _show(selection: Selection, output: str, kube: Kube, resources: list[R
             _details(resource)
     else:
         _fleet(resources)
-    return FINE if all(map(_is_fine, resources)) else FINDINGS
+    if is_running is False:
+        note("The operator is not running, so no edit or stop takes effect.", "red")
+        note("This is only what it last reported.", "red")
+    elif is_running is None and resources:
+        note("Cannot tell whether the operator is running, since its Lease cannot be read.")
+    return FINE if is_running is not False and all(map(_is_fine, resources)) else FINDINGS
+
+
+def _as_json(resource: Resource, is_running: bool | None) -> Json:
+    return {
+        "kind": resource.kind.api.kind,
+        "namespace": resource.namespace,
+        "name": resource.name,
+        "status": resource.raw["status"],
+        "pending": _pending(resource),
+        "operatorRunning": is_running,
+    }
 
 
 def failed_check(resource: Resource) -> str | None:
-    drifted = resource.status.condition("Drifted")
-    return drifted.message if drifted and drifted.reason == "CheckFailed" else None
+    conditions = (resource.status.condition(name) for name in ("Drifted", "Running"))
+    return next((c.message for c in conditions if c and c.reason == CHECK_FAILED), None)
 
 
 def reason_of(resource: Resource) -> str:
     """A status about an older generation says nothing of this one."""
     status = resource.status
     return status.reason if status.observed_generation == resource.generation else "Pending"
+
+
+def _pending(resource: Resource) -> str | None:
+    """What was asked for, and is not yet done."""
+    status = resource.status
+    if resource.is_stopped != (status.reason == Reason.STOPPED):
+        return "stop" if resource.is_stopped else "start"
+    if resource.is_deleted:
+        return "deletion"
+    if status.plan and resource.annotation(names.APPROVE) == status.plan.id:
+        return "approval"
+    return "edit" if reason_of(resource) == "Pending" else None
 
 
 def show_plan(plan: WaitingPlan) -> None:
@@ -69,23 +107,27 @@ def _fleet(resources: Sequence[Resource]) -> None:
 
 
 def _is_fine(resource: Resource) -> bool:
-    is_synced = reason_of(resource) == Reason.SYNCED
+    is_synced = reason_of(resource) == Reason.SYNCED and not _pending(resource)
     return is_synced and not resource.status.drift and not failed_check(resource)
 
 
 def _row(resource: Resource) -> Sequence[str]:
     status, reason = resource.status, reason_of(resource)
     is_paused = resource.sync.suspend and reason != Reason.SUSPENDED
+    pending = _pending(resource)
+    remark = f"{pending} pending" if pending not in (None, "edit") else is_paused and "suspended"
+    running = status.condition("Running")
     return (
         resource.namespace,
         resource.name,
         resource.kind.api.kind,
-        str(reason == Reason.SYNCED),
-        f"{reason} (suspended)" if is_paused else reason,
+        str(reason == Reason.SYNCED and not pending),
+        f"{reason} ({remark})" if remark else reason,
         status.applied_version or "-",
         _drift(status),
         status.plan.id if status.plan else "-",
         resource.sync.platform,
+        running.status if running else "Unknown",
     )
 
 
@@ -110,12 +152,12 @@ def _details(resource: Resource) -> None:
         ("Applied", status.applied_version or "nothing yet"),
         *(
             (c.type, f"{c.status}, {c.reason}. {c.message}")
-            for name in ("Ready", "Drifted")
+            for name in ("Ready", "Drifted", "Running")
             if (c := status.condition(name))
         ),
     ]
-    if reason_of(resource) == "Pending":
-        facts.append(("Pending", "The operator has yet to see the latest spec. Is it running?"))
+    if pending := _pending(resource):
+        facts.append(("Pending", f"The operator has yet to carry out the latest {pending}."))
     for row in table(facts, "  "):
         say(row)
     if status.drift:

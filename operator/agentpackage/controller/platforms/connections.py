@@ -1,4 +1,4 @@
-"""One live connection for each AgentPlatform: its session, its rate budget and its keys."""
+"""One connection for each endpoint of an AgentPlatform: its session, rate budget and keys."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -15,6 +15,9 @@ from agentpackage.resources.kinds import AgentKind
 from agentpackage.resources.platform import KeySecret, PlatformSpec, Target
 from agentpackage.transport.budget import Budget
 from agentpackage.transport.http import Http, open_session
+
+# A longer pause is reported in status, where a silent wait would look like a dead operator.
+PATIENCE = 2.0
 
 
 @dataclass
@@ -49,6 +52,7 @@ class PlatformConnection:
             before_write=self.before_write,
             after_request=partial(metrics.count_request, self.name),
             memory=self.memory.setdefault(secret, {}),
+            patience=PATIENCE,
         )
         outermind = self.spec.outermind
         return kind.connect(http, target, outermind.export_path if outermind else None)
@@ -58,23 +62,23 @@ class Connections:
     def __init__(self, kube: Kube, namespace: str, before_write: Callable[[], None]) -> None:
         self._new_key = partial(SecretKey, kube, namespace)
         self._before_write = before_write
-        self._connections: dict[str, PlatformConnection] = {}
+        self._connections: dict[tuple[str, str], PlatformConnection] = {}
         # A session outlives an edit of its platform, since requests may still be under way on it.
-        self._sessions: dict[tuple[str, str | None], aiohttp.ClientSession] = {}
+        self._sessions: dict[tuple[str, str, str | None], aiohttp.ClientSession] = {}
 
-    def get(self, name: str, spec: PlatformSpec) -> PlatformConnection:
-        old = self._connections.get(name)
+    def get(self, name: str, spec: PlatformSpec, vendor: str) -> PlatformConnection:
+        old = self._connections.get((name, vendor))
         if old and old.spec is spec:
             return old
-        if (name, spec.ca_bundle) not in self._sessions:
-            self._sessions[name, spec.ca_bundle] = open_session(spec.ca_bundle)
+        if (name, vendor, spec.ca_bundle) not in self._sessions:
+            self._sessions[name, vendor, spec.ca_bundle] = open_session(spec.ca_bundle)
         keeps_rate = old and old.budget.per_second == spec.requests_per_second
         budget = old.budget if old and keeps_rate else Budget(spec.requests_per_second)
-        session = self._sessions[name, spec.ca_bundle]
-        self._connections[name] = PlatformConnection(
+        session = self._sessions[name, vendor, spec.ca_bundle]
+        self._connections[name, vendor] = PlatformConnection(
             name, spec, session, budget, self._new_key, self._before_write
         )
-        return self._connections[name]
+        return self._connections[name, vendor]
 
     async def aclose(self) -> None:
         for session in self._sessions.values():

@@ -3,11 +3,12 @@
 import asyncio
 import logging
 from collections.abc import Iterator
+from typing import Any
 
 from agentpackage.controller import metrics
 from agentpackage.controller.cache import Platform
 from agentpackage.controller.reconcile.reconciliation import Context
-from agentpackage.controller.reconcile.status import conditions, notice, readiness
+from agentpackage.controller.reconcile.status import conditions, notice, readiness, unless_a_repeat
 from agentpackage.controller.scheduling import timing
 from agentpackage.core.data import Json
 from agentpackage.core.interfaces import PlatformError
@@ -16,9 +17,9 @@ from agentpackage.core.reason import Reason
 from agentpackage.kube.client import JSON_PATCH
 from agentpackage.kube.errors import KubeError
 from agentpackage.kube.lease import NotLeaderError
-from agentpackage.resources.kinds import KINDS
+from agentpackage.resources.kinds import KINDS, AgentKind
 from agentpackage.resources.names import AGENT_PLATFORM
-from agentpackage.resources.platform import DEFAULT_INTERVAL, PlatformSpec
+from agentpackage.resources.platform import DEFAULT_INTERVAL, Access, PlatformSpec
 
 log = logging.getLogger(__name__)
 
@@ -67,22 +68,29 @@ class HealthChecks:
                 f"Nothing is sent until this is fixed: {'; '.join(map(str, spec))}",
             )
         await self._context.last_known.remember(name, spec)
-        connection = self._context.connections.get(name, spec)
-        connection.memory.clear()
-        errors: list[tuple[Reason, str]] = []
-        for kind in KINDS:
-            if (endpoint := kind.endpoint(spec)) and (target := kind.target(spec, {})):
-                teams = [rule.key_secret for rule in spec.access or [] if rule.key_secret]
-                for secret in dict.fromkeys([endpoint.key_secret, *teams]):
-                    try:
-                        await connection.client(kind, target, secret).probe()
-                    except PlatformError as error:
-                        errors.append((error.reason, f"{kind.vendor}, key {secret.name}: {error}"))
+        probes = (self._probe_endpoint(name, spec, kind) for kind in KINDS)
+        errors = [error for found in await asyncio.gather(*probes) for error in found]
         if not errors:
             return Reason.SYNCED, "Each endpoint answers and takes each key."
-        return errors[0][
-            0
-        ], f"{'; '.join(text for _, text in errors)}. Check the URL and the Secret."
+        (reason, _), texts = errors[0], "; ".join(text for _, text in errors)
+        return reason, f"{texts}. Check the URL and the Secret."
+
+    async def _probe_endpoint(
+        self, name: str, spec: PlatformSpec, kind: AgentKind[Any]
+    ) -> list[tuple[Reason, str]]:
+        if not ((endpoint := kind.endpoint(spec)) and (target := kind.target(spec, {}))):
+            return []
+        connection = self._context.connections.get(name, spec, kind.vendor)
+        connection.memory.clear()
+        rules = [rule for rule in spec.access or [] if not _is_ambiguous(spec, rule)]
+        errors = []
+        teams = filter(None, (spec.key_for(kind.vendor, rule) for rule in rules))
+        for secret in dict.fromkeys([endpoint.key_secret, *teams]):
+            try:
+                await connection.client(kind, target, secret).probe()
+            except PlatformError as error:
+                errors.append((error.reason, f"{kind.vendor}, key {secret.name}: {error}"))
+        return errors
 
     async def _report(self, name: str, platform: Platform, reason: Reason, message: str) -> None:
         kube, path = self._context.kube, AGENT_PLATFORM.path(name=name)
@@ -92,9 +100,10 @@ class HealthChecks:
             "observedGeneration": platform.generation,
             "conditions": conditions(old, platform.generation, findings),
         }
-        if warnings := [notice(warning) for warning in _warnings(platform.parsed)]:
+        found = [*_warnings(platform.parsed), self._context.revisions.missing]
+        if warnings := [notice(warning) for warning in found if warning]:
             status["warnings"] = warnings
-        if status != old:
+        if unless_a_repeat(status, old) != old:
             self._context.check_lease()
             patch = [
                 {"op": "test", "path": "/metadata/uid", "value": platform.uid},
@@ -107,6 +116,16 @@ class HealthChecks:
             )
 
 
+def _is_ambiguous(spec: PlatformSpec, rule: Access) -> bool:
+    return spec.key_for("kindgi", rule) is None if spec.kindgi else False
+
+
 def _warnings(spec: PlatformSpec | list[Problem]) -> Iterator[Problem]:
-    if not isinstance(spec, list) and spec.outermind and not spec.outermind.export_path:
+    if isinstance(spec, list):
+        return
+    if spec.outermind and not spec.outermind.export_path:
         yield NO_EXPORT
+    for index, rule in enumerate(spec.access or []):
+        if _is_ambiguous(spec, rule):
+            message = "could be either vendor's, so no new definition may use it; use keySecrets"
+            yield Problem("key_for_two_vendors", f"spec.access[{index}].keySecret", message)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Generic
 
 from agentpackage.controller.reconcile import ownership
-from agentpackage.controller.reconcile.outcome import Outcome
+from agentpackage.controller.reconcile.outcome import NOT_ALLOWED, Outcome
 from agentpackage.controller.reconcile.reconciliation import Reconciliation
-from agentpackage.core.interfaces import Client, Doc, PlatformError
+from agentpackage.core.interfaces import Client, Doc, PlatformError, UnauthorizedError
 from agentpackage.core.reason import Reason
 from agentpackage.core.text import summary
 from agentpackage.resources.platform import Access, PlatformSpec, Target
@@ -27,21 +27,29 @@ def access_for(run: Reconciliation[Doc]) -> PlatformAccess[Doc] | Outcome:
     if (platform := run.platform) is None:
         fault = "is not valid" if name in cache.platforms else "does not exist"
         raise PlatformError(f"the AgentPlatform {name} {fault}")
-    if (endpoint := resource.kind.endpoint(platform)) is None or run.target is None:
-        raise PlatformError(f"the AgentPlatform {name} has no {resource.kind.vendor} section")
+    vendor = resource.kind.vendor
+    if resource.kind.endpoint(platform) is None or run.target is None:
+        raise PlatformError(f"the AgentPlatform {name} has no {vendor} section")
     if (labels := cache.labels.get(resource.namespace)) is None and platform.access is not None:
         raise PlatformError("the namespace's labels have not been seen yet")
-    if (access := platform.access_for(labels or {})) is None:
+    if (rule := platform.access_for(labels or {})) is None:
         message = f"No access rule of the AgentPlatform {name} matches this namespace's labels."
-        return Outcome(Reason.NAMESPACE_NOT_ALLOWED, f"{message} Ask a cluster admin for one.")
-    may_look = bool(run.record.applied) or access.covers(run.claim.name, run.target.project)
+        return Outcome(
+            Reason.NAMESPACE_NOT_ALLOWED, f"{message} Ask a cluster admin for one.", NOT_ALLOWED
+        )
+    may_look = bool(run.record.applied) or rule.covers(run.claim.name, run.target.project)
     if may_look and (owner := ownership.other_owner(cache, platform, run.claim, resource.uid)):
         message = f"{owner} owns the agent {summary(run.claim.name)}."
         return Outcome(
             Reason.NAME_CONFLICT, f"{message} Use another name, or delete one of the two."
         )
-    secret = access.key_secret or endpoint.key_secret
-    connection = run.context.connections.get(name, platform)
+    # A key that has applied this agent is known to be this vendor's.
+    secret = platform.key_for(vendor, rule) or (rule.key_secret if run.record.applied else None)
+    if secret is None:
+        raise UnauthorizedError(
+            f"the AgentPlatform {name} has no keySecrets.{vendor} for this team"
+        )
+    connection = run.context.connections.get(name, platform, vendor)
     client = connection.client(
         resource.kind,
         run.target,
@@ -49,4 +57,4 @@ def access_for(run: Reconciliation[Doc]) -> PlatformAccess[Doc] | Outcome:
         urgent=resource.is_stopped,
         switches_off=resource.is_stopped or resource.is_deleted,
     )
-    return PlatformAccess(platform, access, run.target, client, may_look)
+    return PlatformAccess(platform, rule, run.target, client, may_look)

@@ -1,11 +1,18 @@
-"""The steps that write to a platform, and those that note what it now has."""
+"""Carries out a plan: record the intent, write, read back, and note what the platform now has."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
+from agentpackage.controller.reconcile import revisions
 from agentpackage.controller.reconcile.access import PlatformAccess
+from agentpackage.controller.reconcile.observe import look_until, note
 from agentpackage.controller.reconcile.outcome import Outcome, Unchecked, refused
 from agentpackage.controller.reconcile.plan import Proposal, drift_of
 from agentpackage.controller.reconcile.reconciliation import Reconciliation
+from agentpackage.controller.reconcile.state import fingerprints
 from agentpackage.controller.reconcile.status import MOST_ENTRIES
 from agentpackage.core.interfaces import (
+    Absent,
     Doc,
     Done,
     Held,
@@ -18,8 +25,16 @@ from agentpackage.core.interfaces import (
 from agentpackage.core.plan import Change
 from agentpackage.core.planning import Comparison, compare
 from agentpackage.core.reason import Reason
+from agentpackage.core.rewriting import looks_harmless, rewrite_id
 from agentpackage.core.text import line, summary
+from agentpackage.resources.revision import Cause
 from agentpackage.resources.status import Intent
+
+
+async def apply(
+    run: Reconciliation[Doc], access: PlatformAccess[Doc], proposal: Proposal[Doc]
+) -> Outcome:
+    return await act(run, access, proposal, await record_intent(run, proposal))
 
 
 async def record_intent(run: Reconciliation[Doc], proposal: Proposal[Doc]) -> Intent:
@@ -28,10 +43,11 @@ async def record_intent(run: Reconciliation[Doc], proposal: Proposal[Doc]) -> In
     was_off = proposal.comparison.live is not None and not proposal.comparison.is_running
     intent = Intent.model_construct(
         target=run.record.target,
-        digest=run.resource.digest,
-        fingerprint=kind.fingerprint(desired),
+        digest=proposal.digest,
+        fingerprint=fingerprints(kind, desired)[0],
         stops=not kind.runs(desired) and (proposal.stopped_by_us or not was_off),
     )
+    run.record = run.record.noting(was_refused=False)
     if not proposal.is_managed:
         await run.ensure_finalizer(first_apply=run.record.mark(intent.fingerprint))
         return intent
@@ -51,6 +67,7 @@ async def act(
     run.begin_acting()
     result = await access.client.apply(proposal.comparison.desired)
     if isinstance(result, Refused):
+        run.record = run.record.noting(was_refused=True)
         return refused(result.reason, run.resource.placed(result.problems))
     if isinstance(result, Held):
         run.record = run.record.with_applied().intending(intent, Reason.HELD_BY_PLATFORM)
@@ -61,9 +78,11 @@ async def act(
 def keep(run: Reconciliation[Doc], proposal: Proposal[Doc]) -> Outcome:
     """The agent already is what the spec says."""
     comparison, record = proposal.comparison, run.record
-    if not record.is_applied(run.resource.digest) or record.intent:
+    if not record.is_applied(proposal.digest) or record.intent:
         what = "found as declared" if proposal.is_managed else "taken over as it was"
-        _note_applied(run, comparison, what, stopped_by_us=proposal.stopped_by_us)
+        was_ours = record.intent or (proposal.is_managed and not record.applied)
+        _note_applied(run, proposal, comparison, what, stopped_by_us=proposal.stopped_by_us)
+        revisions.add_applied(run, Cause.APPLY if was_ours else Cause.ADOPT, comparison.declared)
     return _synced(run, comparison)
 
 
@@ -84,33 +103,87 @@ async def _read_back(
     intent: Intent,
     done: Done,
 ) -> Outcome:
-    kind, plan = run.resource.kind.format, proposal.situation.plan
+    situation, declared = proposal.situation, proposal.comparison.declared
     observed: Observation[Doc]
     try:
-        observed = await access.client.observe(run.claim.name)
+        observed = await look_until(
+            run, access, lambda seen: not _after(run, proposal, seen).plan().changes
+        )
     except PlatformError as error:
         observed = Unknown(str(error))
-    after = compare(kind, proposal.comparison.declared, observed, run.resource.ignore)
+    after = _after(run, proposal, observed)
     if done.agent_id:
         run.record = run.record.with_applied(agent_id=summary(done.agent_id))
     if not isinstance(observed, Unknown) and (remaining := after.plan().changes):
-        record = run.record.with_applied(count=run.record.count + 1)
-        run.record = record.intending(intent, Reason.NOT_CONVERGING)
-        return left_to_platform(run, remaining)
-    what = str(plan) if proposal.situation.spec_changed else f"drift put back, {plan}"
-    _note_applied(run, after, what, stopped_by_us=intent.stops)
+        return _not_shown(run, intent, observed, remaining)
+
+    what = str(situation.plan) if situation.spec_changed else f"drift put back, {situation.plan}"
+    run.has_no_revisions |= isinstance(run.observed, Absent) and not run.record.count
+    run.record = run.record.noting(rewrites=list(after.rewrites), is_off_elsewhere=False)
+    _note_applied(run, proposal, after, what, stopped_by_us=intent.stops)
+    revisions.add_applied(
+        run,
+        Cause.APPLY if situation.spec_changed else Cause.DRIFT_CORRECTION,
+        declared,
+        situation.plan.changes,
+        _differences(after, observed),
+        proposal.waiting.id if situation.is_approved else None,
+    )
+    note(run, observed)
     return _synced(run, after)
 
 
+def _after(
+    run: Reconciliation[Doc], proposal: Proposal[Doc], observed: Observation[Doc]
+) -> Comparison[Doc]:
+    """What was sent against what is read back, accepting the platform's own rewriting of it."""
+    before, ignore = proposal.comparison, run.resource.ignore
+    after = compare(before.kind, before.declared, observed, ignore)
+    if not (differences := after.drift()) and isinstance(observed, Live):
+        return after
+    # A value that we have just tried to replace is no rewriting: the write has not shown yet.
+    replaced = {rewrite_id(c.path, c.new, c.old) for c in proposal.situation.plan.changes}
+    rewrites = {
+        rewrite_id(c.path, c.old, c.new) for c in differences if looks_harmless(c)
+    } - replaced
+    return replace(after, rewrites=sorted(rewrites)[:MOST_ENTRIES])
+
+
+def _not_shown(
+    run: Reconciliation[Doc],
+    intent: Intent,
+    observed: Observation[Doc],
+    remaining: tuple[Change, ...],
+) -> Outcome:
+    if run.is_in_the_way.is_set():  # We gave way to a stop, which knows the write by its intent.
+        run.record = run.record.with_applied().intending(intent)
+        return Outcome(Reason.APPLYING, "The platform has yet to show the write.", failed=True)
+    run.record = run.record.with_applied(count=run.record.count + 1)
+    run.record = run.record.intending(intent, Reason.NOT_CONVERGING)
+    note(run, observed)
+    return left_to_platform(run, remaining)
+
+
+def _differences(after: Comparison[Doc], observed: Observation[Doc]) -> Sequence[Change]:
+    changes = after.kind.changes(after.desired, observed.doc) if isinstance(observed, Live) else []
+    return [change for change in changes if change.drifts]
+
+
 def _note_applied(
-    run: Reconciliation[Doc], comparison: Comparison[Doc], what: str, *, stopped_by_us: bool
+    run: Reconciliation[Doc],
+    proposal: Proposal[Doc],
+    comparison: Comparison[Doc],
+    what: str,
+    *,
+    stopped_by_us: bool,
 ) -> None:
     kind, before = comparison.kind, run.record.applied
     sticky = {*kind.sticky(comparison.declared), *((before and before.sticky) or [])}
     record = run.record.with_applied(
-        digest=run.resource.digest, stopped_by_us=stopped_by_us, sticky=sorted(sticky) or None
+        digest=proposal.digest, stopped_by_us=stopped_by_us, sticky=sorted(sticky) or None
     )
     run.record = record.intending(None).released(kind.version(comparison.desired), what)
+    run.note_approval(is_in_force=proposal.digest == run.resource.digest)
 
 
 def _synced(run: Reconciliation[Doc], comparison: Comparison[Doc]) -> Outcome:

@@ -1,11 +1,11 @@
-"""How a reconcile ended. Every path returns one of these, and `report` turns it into status."""
+"""How a reconcile ended. Every path returns one, and `status.py` turns it into status."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agentpackage.core.plan import Change, Plan
 from agentpackage.core.problem import Problem
-from agentpackage.core.reason import Reason
+from agentpackage.core.reason import CHECK_FAILED, Reason
 from agentpackage.core.text import line
 
 # What to do about each refusal.
@@ -26,14 +26,26 @@ class Unchecked:
     reason: str
     message: str
 
+    @classmethod
+    def unreadable(cls, why: str) -> "Unchecked":
+        return cls("Unreadable", f"Drift is not known: {why}.")
 
-NOT_COMPARED = Unchecked("NotCompared", "Drift is checked once the spec is applied and in force.")
+    @classmethod
+    def failed(cls, error: Exception) -> "Unchecked":
+        return cls(CHECK_FAILED, f"The check failed: {error}.")
+
+
+NOT_COMPARED = Unchecked("NotCompared", "The live agent was not compared with an applied spec.")
+# The one case in which known drift is dropped: a team that has lost its access sees nothing live.
+NOT_ALLOWED = Unchecked("NotCompared", "This namespace may not read the agent.")
 
 
 @dataclass(frozen=True)
 class Waiting:
     id: str
     plan: Plan
+    # The AgentRevision that holds it whole.
+    revision: str | None = None
 
 
 @dataclass(frozen=True)
@@ -51,6 +63,13 @@ class Outcome:
     failed: bool = False
     # An approval that was used, or is for no plan that waits.
     spent_approval: str | None = None
+    # What `drift` was measured from, where measuring it again would mean reading a revision.
+    checked: str | None = None
+
+    @property
+    def quotes_platform(self) -> bool:
+        has_failed_check = isinstance(self.drift, Unchecked) and self.drift.reason == CHECK_FAILED
+        return bool(self.problems) or self.failed or has_failed_check
 
 
 def refused(reason: Reason, problems: Sequence[Problem]) -> Outcome:

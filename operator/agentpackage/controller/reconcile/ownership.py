@@ -4,9 +4,13 @@ from typing import Any
 
 from agentpackage.controller.cache import Cache
 from agentpackage.controller.cached import Claim
-from agentpackage.core.reason import Reason
+from agentpackage.controller.reconcile.reconciliation import Reconciliation
+from agentpackage.core.interfaces import Unknown
+from agentpackage.core.planning import compare
+from agentpackage.resources import names
 from agentpackage.resources.agent import AgentResource
 from agentpackage.resources.platform import PlatformSpec
+from agentpackage.resources.sync import strictest
 
 Resource = AgentResource[Any]
 
@@ -21,14 +25,30 @@ def other_owner(cache: Cache, platform: PlatformSpec, claim: Claim, uid: str) ->
     return owner if owner and owner.uid != uid else None
 
 
-def successor(cache: Cache, platform: PlatformSpec, claim: Claim) -> Resource | None:
-    """A resource that waits to take the agent over from an owner that is being deleted."""
-    waiting = (
-        e.resource() for e in cache.claimants(claim) if e.reason in ("", Reason.NAME_CONFLICT)
-    )
-    return next(
-        (r for r in waiting if not r.is_deleted and _is_permitted(cache, platform, r)), None
-    )
+def successor(run: Reconciliation[Any], platform: PlatformSpec) -> Resource | None:
+    """The resource that owns the agent next, if it will take it over as it is."""
+    cache = run.context.cache
+    others = (e.resource() for e in cache.claimants(run.claim) if e.uid != run.resource.uid)
+    eligible = (r for r in others if not r.is_deleted and _is_permitted(cache, platform, r))
+    first = min(eligible, key=_rank, default=None)
+    return first if first and _takes_over(run, platform, first) else None
+
+
+def _takes_over(run: Reconciliation[Any], platform: PlatformSpec, other: Resource) -> bool:
+    kind, declared = other.kind, other.parse()
+    rule = platform.access_for(run.context.cache.labels.get(other.namespace, {}))
+    if isinstance(declared, list) or other.sync.suspend or not (rule and run.target):
+        return False
+    if kind.target(platform, other.document) != run.target:
+        return False
+    comparison = compare(kind.format, kind.bind(declared, run.target), run.observed)
+    if rule.ceiling and kind.format.exceeds(comparison.desired, rule.ceiling):
+        return False
+    if isinstance(run.observed, Unknown):  # It will send the same spec again, unless that waits.
+        is_free = strictest(other.sync.approval, rule.approval) == "Never"
+        is_new = other.annotation(names.FIRST_APPLY) is None and not run.observed.exists
+        return is_free and is_new and run.record.is_applied(other.digest)
+    return not comparison.plan().changes
 
 
 def _rank(resource: Resource) -> tuple[bool, str, bool, str]:

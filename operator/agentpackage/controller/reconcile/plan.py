@@ -1,19 +1,22 @@
-"""Observes the agent, and gathers the plan and the facts that deciding needs."""
+"""Holds a spec against the live agent, and gathers the facts that deciding needs."""
 
-from dataclasses import dataclass
-from typing import Generic
+from dataclasses import dataclass, replace
+from typing import Generic, cast
 
-from agentpackage.controller.decision import Situation
+from agentpackage.controller.decision import Situation, situation_of
 from agentpackage.controller.reconcile.access import PlatformAccess
-from agentpackage.controller.reconcile.outcome import NOT_COMPARED, Unchecked, Waiting
+from agentpackage.controller.reconcile.outcome import Unchecked, Waiting
 from agentpackage.controller.reconcile.reconciliation import Reconciliation
+from agentpackage.controller.reconcile.state import Ownership, State, is_off_by_us
 from agentpackage.core.data import digest
-from agentpackage.core.interfaces import Absent, Doc, Live, Observation, Unknown
-from agentpackage.core.plan import Change, Plan
+from agentpackage.core.interfaces import Absent, Doc, Live, Unknown
+from agentpackage.core.plan import Change, Effect, Plan
 from agentpackage.core.planning import Comparison, compare
 from agentpackage.core.problem import Problem
 from agentpackage.resources import names
-from agentpackage.resources.sync import strictest
+from agentpackage.resources.sync import Approval, strictest
+
+TAKE_OVER = Change("", "not managed", "managed, with its ignored values as they are", Effect.WIDENS)
 
 
 @dataclass(frozen=True)
@@ -21,81 +24,110 @@ class Proposal(Generic[Doc]):
     comparison: Comparison[Doc]
     situation: Situation
     waiting: Waiting
+    # Of the spec that it would apply.
+    digest: str
     is_managed: bool
     stopped_by_us: bool
     excess: list[Problem]
     warnings: list[Problem]
 
-    @property
-    def drift(self) -> tuple[Change, ...] | Unchecked:
-        """Against a changed spec, an edit on the platform cannot be told from the change."""
-        return NOT_COMPARED if self.situation.spec_changed else drift_of(self.comparison)
-
 
 def drift_of(comparison: Comparison[Doc]) -> tuple[Change, ...] | Unchecked:
     if isinstance(comparison.observed, Unknown):
-        return Unchecked("Unreadable", f"Drift is not known: {comparison.observed.why}.")
+        return Unchecked.unreadable(comparison.observed.why)
     return comparison.drift()
 
 
-async def observe(run: Reconciliation[Doc], access: PlatformAccess[Doc]) -> Observation[Doc]:
-    """Read the agent, and bring what we remember of our own stops into line with it."""
-    observed, intent = await access.client.observe(run.claim.name), run.record.intent
-    if isinstance(observed, Live) and observed.running:
-        if run.record.stopped_by_us and not run.resource.is_stopped:
-            run.record = run.record.with_applied(stopped_by_us=False)
-        if not (run.resource.is_deleted or run.resource.is_stopped):
-            await run.context.tombstones.forget(run.tombstone)
-    elif isinstance(observed, Live) and intent and intent.stops:
-        took_effect = run.resource.kind.format.fingerprint(observed.doc) == intent.fingerprint
-        run.record = run.record.with_applied(stopped_by_us=took_effect or run.record.stopped_by_us)
-    return observed
+def propose(
+    run: Reconciliation[Doc], access: PlatformAccess[Doc], state: State, declared: Doc
+) -> Proposal[Doc]:
+    """To make the agent what the resource declares."""
+    record, kind = run.record, run.resource.kind.format
+    restarts = is_off_by_us(record) and kind.runs(declared) and not isinstance(run.observed, Absent)
+    spec_changed = restarts or not record.is_applied(run.resource.digest)
+    return _propose(run, access, state, declared, run.resource.digest, spec_changed=spec_changed)
 
 
-def manages(run: Reconciliation[Doc], observed: Observation[Doc]) -> bool:
-    """Whether this resource has applied the agent, perhaps without living to report it."""
-    if run.record.applied or not isinstance(observed, Live):
-        return bool(run.record.applied)
-    return run.record.recognises(run.resource.kind.format.fingerprint(observed.doc))
+def propose_correction(
+    run: Reconciliation[Doc], access: PlatformAccess[Doc], state: State, applied: Doc
+) -> Proposal[Doc]:
+    """To put back what was last applied, while a newer spec is not in force."""
+    assert run.record.applied
+    proposal = _propose(run, access, state, applied, run.record.applied.digest, spec_changed=False)
+    return replace(proposal, situation=replace(proposal.situation, is_approved=False))
 
 
-async def propose(
-    run: Reconciliation[Doc], access: PlatformAccess[Doc], declared: Doc, observed: Observation[Doc]
+def equals_spec(run: Reconciliation[Doc], declared: Doc) -> bool:
+    """Without `ignore`, under which any agent could be made to look like the spec."""
+    kind = run.resource.kind.format
+    return (
+        isinstance(run.observed, Live) and not compare(kind, declared, run.observed).plan().changes
+    )
+
+
+def approval_in_force(run: Reconciliation[Doc], access: PlatformAccess[Doc]) -> Approval:
+    """An edit cannot lower `approval` for itself: the earlier value holds until it is applied."""
+    earlier = cast(Approval, run.record.notes.approval or "Never")
+    return strictest(run.resource.sync.approval, access.rule.approval, earlier)
+
+
+def _propose(
+    run: Reconciliation[Doc],
+    access: PlatformAccess[Doc],
+    state: State,
+    declared: Doc,
+    spec_digest: str,
+    *,
+    spec_changed: bool,
 ) -> Proposal[Doc]:
     resource, record, kind = run.resource, run.record, run.resource.kind.format
-    is_managed, stopped_by_us = manages(run, observed), await _stopped_by_us(run, observed)
-    comparison = compare(kind, declared, observed, resource.ignore, stopped_by_us=stopped_by_us)
-    restarts = stopped_by_us and kind.runs(declared) and not isinstance(observed, Absent)
-    spec_changed = restarts or not record.is_applied(resource.digest)
-    if isinstance(observed, Unknown) and not spec_changed:
-        plan = Plan(())
-    else:
-        plan = comparison.plan(with_records=spec_changed and bool(record.applied))
+    stopped_by_us = is_off_by_us(record)
+    comparison = compare(
+        kind,
+        declared,
+        run.observed,
+        resource.ignore,
+        stopped_by_us=stopped_by_us,
+        rewrites=record.rewrites,
+    )
+    plan = _plan(run, state, comparison, spec_changed=spec_changed)
     plan_id = _plan_id(run, comparison, plan)
     ceiling = access.rule.ceiling
     excess = resource.placed(kind.exceeds(comparison.desired, ceiling) if ceiling else [])
-    situation = Situation(
-        plan,
+    situation = replace(
+        situation_of(
+            plan,
+            state,
+            runs=kind.runs(comparison.desired),
+            was_off_elsewhere=bool(record.applied and record.notes.is_off_elsewhere),
+            has_own_mark=record.has_own_mark,
+        ),
         spec_changed=spec_changed,
         corrects_drift=resource.sync.on_drift == "Correct",
-        approval=strictest(resource.sync.approval, access.rule.approval),
+        approval=approval_in_force(run, access),
         is_approved=resource.annotation(names.APPROVE) == plan_id,
         exceeds_ceiling=bool(excess),
-        was_sent=record.result(resource.digest) is not None,
-        undoes_outside_stop=comparison.switches_on and not stopped_by_us,
-        changes_stranger=comparison.is_running and not is_managed,
-        overwrites_unreadable=isinstance(observed, Unknown) and observed.exists,
+        was_sent=record.result(spec_digest) is not None,
     )
     once_declared = (record.applied and record.applied.sticky) or []
     warnings = resource.placed(comparison.warnings(once_declared, resource.ignore))
+    is_managed = state.ownership is Ownership.OURS and not record.has_tombstone
     waiting = Waiting(plan_id, plan)
-    return Proposal(comparison, situation, waiting, is_managed, stopped_by_us, excess, warnings)
+    return Proposal(
+        comparison, situation, waiting, spec_digest, is_managed, stopped_by_us, excess, warnings
+    )
 
 
-async def _stopped_by_us(run: Reconciliation[Doc], observed: Observation[Doc]) -> bool:
-    if run.record.applied:
-        return run.record.stopped_by_us
-    return isinstance(observed, Live) and await run.context.tombstones.has(run.tombstone)
+def _plan(
+    run: Reconciliation[Doc], state: State, comparison: Comparison[Doc], *, spec_changed: bool
+) -> Plan:
+    if isinstance(run.observed, Unknown) and not spec_changed:
+        return Plan(())
+    plan = comparison.plan(with_records=spec_changed and bool(run.record.applied))
+    is_stranger = state.ownership is Ownership.UNMANAGED and isinstance(run.observed, Live)
+    if is_stranger and not plan.changes and not equals_spec(run, comparison.declared):
+        return Plan((TAKE_OVER,))
+    return plan
 
 
 def _plan_id(run: Reconciliation[Doc], comparison: Comparison[Doc], plan: Plan) -> str:

@@ -1,19 +1,29 @@
-"""One reconcile: validate, observe, plan, decide, record intent, act, read back, report."""
+"""One reconcile: validate, observe, classify, plan, decide, act, record, report."""
 
+import logging
 from dataclasses import replace
 
 from agentpackage.controller.decision import Verdict, decide, why_it_waits
-from agentpackage.controller.reconcile import apply, delete, stop
+from agentpackage.controller.reconcile import apply, delete, drift, revisions, stop
 from agentpackage.controller.reconcile.access import PlatformAccess, access_for
-from agentpackage.controller.reconcile.outcome import ADVICE, Outcome, Unchecked, refused
-from agentpackage.controller.reconcile.plan import Proposal, observe, propose
-from agentpackage.controller.reconcile.reconciliation import Reconciliation
+from agentpackage.controller.reconcile.observe import observe
+from agentpackage.controller.reconcile.outcome import (
+    ADVICE,
+    NOT_COMPARED,
+    Outcome,
+    Unchecked,
+    refused,
+)
+from agentpackage.controller.reconcile.plan import Proposal, drift_of, propose
+from agentpackage.controller.reconcile.reconciliation import OvertakenError, Reconciliation
 from agentpackage.controller.reconcile.status import approve_command
 from agentpackage.core.interfaces import Absent, Doc, PlatformError, Unknown
-from agentpackage.core.problem import invalid
+from agentpackage.core.problem import Problem, invalid
 from agentpackage.core.reason import PROGRESSING, Reason
-from agentpackage.resources import names
-from agentpackage.resources.agent import AgentResource
+from agentpackage.kube.errors import KubeError
+from agentpackage.kube.lease import NotLeaderError
+
+log = logging.getLogger(__name__)
 
 # A failed check leaves these alone: an outage must not turn a whole fleet red.
 SETTLED = (Reason.SYNCED, Reason.MISSING, Reason.CEILING_EXCEEDED)
@@ -23,56 +33,96 @@ PASSING = (*PROGRESSING, Reason.AWAITING_APPROVAL, Reason.STOPPED, Reason.INVALI
 
 async def reconcile(run: Reconciliation[Doc]) -> Outcome | None:
     """None once a deleted resource has been let go."""
-    outcome: Outcome | None
     try:
-        if run.resource.is_deleted:
-            outcome = await delete.finalize(run)
-        elif run.resource.is_stopped:
-            outcome = await stop.stop(run)
-        elif run.resource.sync.suspend:
-            outcome = _suspended(run)
-        else:
-            outcome = await _converge(run)
-    except PlatformError as error:
-        outcome = _failed(run, error)
-    if outcome:
-        await run.report(outcome)
+        if (outcome := await _outcome(run)) is None:
+            return None
+        if run.is_switching_off:  # Its status must not wait for a revision.
+            await run.report(outcome)
+        if not run.resource.is_deleted:
+            outcome = await revisions.write(run, outcome)
+            await run.report(outcome)
         await run.remove_approval(outcome.spent_approval)
-    return outcome
+        return outcome
+    finally:
+        revisions.write_in_background(run)
 
 
-async def _converge(run: Reconciliation[Doc]) -> Outcome:
+async def _outcome(run: Reconciliation[Doc]) -> Outcome | None:
+    resource = run.resource
+    try:
+        if resource.is_deleted:
+            return await delete.finalize(run)
+        if run.record.anywhere:  # `kubectl replace` removes it.
+            await run.ensure_finalizer()
+        if resource.is_stopped:
+            return await stop.stop(run)
+        return _suspended(run) if resource.sync.suspend else await _converge(run)
+    except PlatformError as error:
+        return _failed(run, error)
+    except (KubeError, NotLeaderError, OvertakenError):
+        raise
+    except Exception as error:
+        log.exception("The reconcile failed", extra={"resource": str(resource)})
+        return _crashed(error)
+
+
+async def _converge(run: Reconciliation[Doc], *, may_correct: bool = True) -> Outcome:
     resource = run.resource
     if isinstance(declared := resource.parse(), list):
-        return refused(Reason.INVALID, declared)
+        return await _with_drift(run, refused(Reason.INVALID, declared))
     if isinstance(access := access_for(run), Outcome):
         return access
     declared = resource.kind.bind(declared, access.target)
     if not access.may_look and (ceiling := access.rule.ceiling):
         excess = resource.kind.format.exceeds(declared, ceiling)
-        return refused(Reason.CEILING_EXCEEDED, resource.placed(excess))
+        return await _with_drift(run, refused(Reason.CEILING_EXCEEDED, resource.placed(excess)))
 
-    proposal = await propose(run, access, declared, await observe(run, access))
-    verdict = decide(proposal.situation)
-    outcome = await _objection(run, access, proposal, verdict)
-    if not outcome and verdict is Verdict.APPLY:
-        intent = await apply.record_intent(run, proposal)
-        outcome = await apply.act(run, access, proposal, intent)
-    elif not outcome:
-        outcome = await _without_writing(run, proposal, verdict)
-    return await _spend_permissions(run, resource, proposal, _with_findings(outcome, proposal))
-
-
-async def _spend_permissions(
-    run: Reconciliation[Doc], before: AgentResource[Doc], proposal: Proposal[Doc], outcome: Outcome
-) -> Outcome:
-    """Left in place, a tombstone or an approval would undo a later stop by someone else."""
+    state = await observe(run, access)
+    proposal, count = propose(run, access, state, declared), run.record.count
+    outcome = _with_findings(await _carry_out(run, access, proposal), proposal)
+    outcome = await _spend_permissions(
+        run, proposal, outcome, was_applied=run.record.count != count
+    )
     if run.record.applied:
-        await run.context.tombstones.forget(run.tombstone)
-    count = before.status.applied.count if before.status.applied else 0
-    if proposal.situation.is_approved and run.record.count == count:
-        return outcome  # The platform has yet to take the plan.
-    return replace(outcome, spent_approval=before.annotation(names.APPROVE))
+        run.note_approval(is_in_force=not proposal.situation.spec_changed)
+    if run.return_to_applied_project():
+        return await _with_drift(run, outcome)
+    if run.record.is_applied(resource.digest) and outcome.drift is not NOT_COMPARED:
+        return outcome
+    may_correct = may_correct and not outcome.failed and proposal.situation.spec_changed
+    with_drift = await drift.check(
+        run, access, run.state or state, outcome, may_correct=may_correct
+    )
+    return with_drift or await _converge(run, may_correct=False)
+
+
+async def _with_drift(run: Reconciliation[Doc], outcome: Outcome) -> Outcome:
+    """A mistake in the spec does not end the watch over an agent that runs."""
+    run.return_to_applied_project()
+    try:
+        if not (run.record.applied or run.resource.has_finalizer):
+            return outcome
+        if isinstance(access := access_for(run), Outcome) or not access.may_look:
+            return outcome
+        state = await observe(run, access)
+        with_drift = await drift.check(run, access, state, outcome, may_correct=True)
+    except PlatformError as error:
+        return replace(outcome, drift=Unchecked.failed(error))
+    return with_drift or replace(outcome, drift=())
+
+
+async def _carry_out(
+    run: Reconciliation[Doc], access: PlatformAccess[Doc], proposal: Proposal[Doc]
+) -> Outcome:
+    verdict = decide(proposal.situation)
+    try:
+        if objection := await _objection(run, access, proposal, verdict):
+            return objection
+        if verdict is Verdict.APPLY:
+            return await apply.apply(run, access, proposal)
+    except PlatformError as error:
+        return _failed(run, error)
+    return await _without_writing(run, proposal, verdict)
 
 
 async def _objection(
@@ -109,11 +159,11 @@ async def _without_writing(
         return Outcome(
             Reason.AWAITING_APPROVAL, f"{message} To apply it: {approve}.", waiting=waiting
         )
-    run.record = run.record.intending(None)
+    run.record, edits = run.record.intending(None), drift_of(proposal.comparison)
     if isinstance(proposal.comparison.observed, Absent):
         message = f"The agent is gone from the platform. To create it again: {approve}."
-        return Outcome(Reason.MISSING, message, proposal.drift, waiting)
-    return replace(apply.synced(proposal.comparison, proposal.drift), waiting=waiting)
+        return Outcome(Reason.MISSING, message, edits, waiting)
+    return replace(apply.synced(proposal.comparison, edits), waiting=waiting)
 
 
 def _with_findings(outcome: Outcome, proposal: Proposal[Doc]) -> Outcome:
@@ -121,15 +171,25 @@ def _with_findings(outcome: Outcome, proposal: Proposal[Doc]) -> Outcome:
     if proposal.excess and outcome.reason is Reason.SYNCED:
         excess = refused(Reason.CEILING_EXCEEDED, proposal.excess)
         outcome = replace(excess, drift=outcome.drift, waiting=outcome.waiting)
-    elif outcome.problems:
-        outcome = replace(outcome, drift=proposal.drift)
+    if outcome.failed and not proposal.situation.spec_changed:  # The read before it did succeed.
+        outcome = replace(outcome, drift=drift_of(proposal.comparison))
     problems = list(dict.fromkeys([*outcome.problems, *proposal.excess]))
     return replace(outcome, problems=problems, warnings=proposal.warnings)
 
 
+async def _spend_permissions(
+    run: Reconciliation[Doc], proposal: Proposal[Doc], outcome: Outcome, *, was_applied: bool
+) -> Outcome:
+    """Left in place, a tombstone or an approval would undo a later stop by someone else."""
+    if run.record.applied:
+        await run.context.tombstones.forget(run.tombstone)
+    if proposal.situation.is_approved and not was_applied:
+        return outcome  # The platform has yet to take the plan.
+    return replace(outcome, spent_approval=run.given_approval)
+
+
 def _suspended(run: Reconciliation[Doc]) -> Outcome:
-    reason = run.resource.status.reason
-    if run.record.is_applied(run.resource.digest) and reason not in PASSING:
+    if run.record.is_applied(run.resource.digest) and run.resource.status.reason not in PASSING:
         return Outcome(None, drift=None)
     message = "The spec is not in force, and nothing is sent until spec.sync.suspend is false."
     return Outcome(Reason.SUSPENDED, message)
@@ -138,12 +198,18 @@ def _suspended(run: Reconciliation[Doc]) -> Outcome:
 def _failed(run: Reconciliation[Doc], error: PlatformError) -> Outcome:
     resource, reason = run.resource, run.resource.status.reason
     if resource.is_stopped:
-        is_settled = reason == Reason.STOPPED
+        is_settled = bool(run.record.notes.stop_confirmed)
     else:
         is_settled = reason in SETTLED and run.record.is_applied(resource.digest)
     if is_settled:
-        return Outcome(
-            None, drift=Unchecked("CheckFailed", f"The check failed: {error}."), failed=True
-        )
+        return Outcome(None, drift=Unchecked.failed(error), failed=True)
     what = "The agent may still be running" if resource.is_stopped else "Not applied yet"
     return Outcome(error.reason, f"{what}: {error}. {ADVICE[error.reason]}", failed=True)
+
+
+def _crashed(error: Exception) -> Outcome:
+    """Only its type, since its text could hold anything. The log has the traceback."""
+    message = f"The operator failed on this resource with {type(error).__name__}"
+    problem = Problem("internal_error", "spec", message)
+    advice = "This is a bug in the operator; its log has the details. It is tried again."
+    return Outcome(Reason.NOT_CONVERGING, f"{message}. {advice}", problems=[problem], failed=True)

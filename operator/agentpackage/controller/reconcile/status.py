@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from agentpackage.controller.reconcile.outcome import Outcome, Unchecked, Waiting
+from agentpackage.controller.reconcile.outcome import NOT_ALLOWED, Outcome, Unchecked, Waiting
 from agentpackage.controller.reconcile.record import AppliedState
+from agentpackage.controller.reconcile.state import Ownership, Standing, State
 from agentpackage.core.data import Json, at, without
-from agentpackage.core.plan import Change, tally
+from agentpackage.core.plan import Change, Effect
 from agentpackage.core.problem import Problem
-from agentpackage.core.reason import PROGRESSING, STALLED, Reason
-from agentpackage.core.text import line, summary
+from agentpackage.core.reason import CHECK_FAILED, PROGRESSING, STALLED, Reason
+from agentpackage.core.text import count, line, summary
 from agentpackage.resources import names
 from agentpackage.resources.agent import AgentResource
 from agentpackage.resources.status import now
@@ -19,17 +20,35 @@ from agentpackage.resources.status import now
 MOST_ENTRIES = 100
 PATH_LIMIT = 250
 # A request id or a timestamp in a platform's message is no news, and must not cause a write.
-_VOLATILE = re.compile(r"(?=[\w:.+-]*\d)[\w:.+-]{8,}")
+# The end of a pause is news, and so is the address of the platform.
+_VOLATILE = re.compile(r"(?<![\w:./+-])(?<!ends at )(?=[\w:.+-]*\d)[\w:.+-]{8,}")
+
+RUNNING = {
+    Standing.RUNNING: ("True", "SwitchedOn", "The platform shows the agent as on."),
+    Standing.OFF_BY_US: ("False", "SwitchedOffByOperator", "The operator switched the agent off."),
+    Standing.OFF_BY_OTHERS: ("False", "SwitchedOffOnPlatform", "The agent is off on the platform."),
+    Standing.ABSENT: ("False", "Absent", "The platform has no such agent."),
+    Standing.UNKNOWN: ("Unknown", "Unreadable", "The platform does not show the agent."),
+}
 
 Resource = AgentResource[Any]
 # Type, status, reason and message.
 Finding = tuple[str, str, str, str]
 
 
-def status_of(resource: Resource, record: AppliedState, outcome: Outcome) -> Json:
+def status_of(
+    resource: Resource, record: AppliedState, outcome: Outcome, state: State | None = None
+) -> Json:
     old = resource.raw.get("status", {})
-    findings = [*_readiness(old, outcome), *_drifted(resource, outcome)]
+    lists = _lists(resource, old, outcome, keeps_drift=_keeps_drift(old, record, outcome))
+    findings = [
+        *_readiness(old, outcome),
+        *_drifted(resource, outcome, lists),
+        _running(outcome, state),
+    ]
     is_final = outcome.reason is not Reason.APPLYING
+    # A check that failed says nothing about the plan that waits.
+    kept_plan = old.get("plan") if outcome.reason is None and outcome.failed else None
     status = {
         "observedGeneration": resource.generation,
         "platform": resource.sync.platform,
@@ -38,15 +57,19 @@ def status_of(resource: Resource, record: AppliedState, outcome: Outcome) -> Jso
         "applied": record.anywhere and record.anywhere.wire(),
         "intent": record.intent and record.intent.wire(),
         "history": [release.wire() for release in record.history],
-        "plan": outcome.waiting and _plan(resource, outcome.waiting),
+        "plan": _plan(resource, outcome.waiting) if outcome.waiting else kept_plan,
         "lastHandledSync": resource.annotation(names.SYNC) if is_final else None,
-        **_lists(resource, old, outcome),
+        **lists,
     }
     if status["lastHandledSync"] is None:
         status["lastHandledSync"] = old.get("lastHandledSync")
     status = {key: value for key, value in status.items() if value not in (None, [], {})}
-    is_repeat = outcome.problems and _steady(status) == _steady(old)
-    return old if is_repeat else status
+    return {**status, "record": record.noting(checked=outcome.checked).notes.wire()}
+
+
+def unless_a_repeat(status: Json, old: Json) -> Json:
+    """The old status, if the platform has only said the same thing in other words."""
+    return old if _steady(status) == _steady(old) else status
 
 
 def conditions(old_status: Json, generation: int, findings: Iterable[Finding]) -> list[Json]:
@@ -80,29 +103,56 @@ def notice(problem: Problem) -> dict[str, str]:
 def _readiness(old: Json, outcome: Outcome) -> list[Finding]:
     if outcome.reason:
         return readiness(outcome.reason, outcome.message)
-    return [_finding(c) for c in _conditions(old) if c["type"] != "Drifted"]
+    return [_finding(c) for c in _conditions(old) if c["type"] not in ("Drifted", "Running")]
 
 
-def _drifted(resource: Resource, outcome: Outcome) -> list[Finding]:
+def _keeps_drift(old: Json, record: AppliedState, outcome: Outcome) -> bool:
+    """Drift that is known stays until a check refutes it, or an apply overwrites it."""
+    is_same_apply = record.applied is not None and record.count == at(old, "applied.count")
+    is_unchecked = isinstance(outcome.drift, Unchecked) and outcome.drift is not NOT_ALLOWED
+    return outcome.drift is None or (is_unchecked and is_same_apply)
+
+
+def _drifted(resource: Resource, outcome: Outcome, lists: Json) -> list[Finding]:
+    if edits := lists["drift"]:
+        number = len(edits) + lists["omitted"].get("drift", 0)
+        widening = sum(edit["effect"] == Effect.WIDENS for edit in edits)
+        how_many = count(number, "change") + (f" ({widening} widening)" if widening else "")
+        advice = "Declare the live values"
+        if outcome.waiting and outcome.reason is not Reason.AWAITING_APPROVAL:
+            advice += f", or put the agent back: {approve_command(resource, outcome.waiting)}"
+        message = f"Edited on the platform: {how_many}, first at {edits[0]['path']}. {advice}."
+        return [("Drifted", "True", "DriftDetected", message)]
     if outcome.drift is None:
         return [_finding(c) for c in _conditions(resource.raw["status"]) if c["type"] == "Drifted"]
     if isinstance(outcome.drift, Unchecked):
         return [("Drifted", "Unknown", outcome.drift.reason, outcome.drift.message)]
-    if not outcome.drift:
-        return [("Drifted", "False", "NoDrift", "The live agent equals the spec.")]
-    first = resource.kind.resource_path(outcome.drift[0].path)
-    message = f"Edited on the platform: {tally(outcome.drift)}, first at {first}."
-    advice = "Declare the live values"
-    if outcome.waiting:
-        advice += f", or put the agent back: {approve_command(resource, outcome.waiting)}"
-    return [("Drifted", "True", "DriftDetected", f"{message} {advice}.")]
+    return [("Drifted", "False", "NoDrift", "The live agent equals the applied spec.")]
+
+
+def _running(outcome: Outcome, state: State | None) -> Finding:
+    if (
+        state is None
+        and isinstance(outcome.drift, Unchecked)
+        and outcome.drift.reason == CHECK_FAILED
+    ):
+        return "Running", "Unknown", CHECK_FAILED, outcome.drift.message
+    if state is None or (outcome.failed and state.standing is not Standing.RUNNING):
+        # A write that failed may still have switched it on.
+        reason = CHECK_FAILED if outcome.failed else "NotChecked"
+        return "Running", "Unknown", reason, "The agent was not read; see Ready."
+    if state.ownership is Ownership.UNMANAGED and state.exists:
+        return "Running", "Unknown", "NotManaged", "The agent of this name is not this resource's."
+    return "Running", *RUNNING[state.standing]
 
 
 def approve_command(resource: Resource, waiting: Waiting) -> str:
     return f"`agentpkg approve -n {resource.namespace} {resource.name} --id {waiting.id}`"
 
 
-def _lists(resource: Resource, old: Json, outcome: Outcome) -> dict[str, Json]:
+def _lists(
+    resource: Resource, old: Json, outcome: Outcome, *, keeps_drift: bool
+) -> dict[str, Json]:
     drift = outcome.drift if isinstance(outcome.drift, tuple) else ()
     sources: dict[str, Sequence[Any]] = {
         "drift": drift,
@@ -110,7 +160,7 @@ def _lists(resource: Resource, old: Json, outcome: Outcome) -> dict[str, Json]:
         "warnings": outcome.warnings,
     }
     lists = {
-        "drift": _changes(resource, drift, "declared", "live"),
+        "drift": short_changes(resource, drift, "declared", "live"),
         "preflightFailures": [
             {"stage": p.stage.value, **notice(p)} for p in outcome.problems[:MOST_ENTRIES]
         ],
@@ -118,19 +168,20 @@ def _lists(resource: Resource, old: Json, outcome: Outcome) -> dict[str, Json]:
     }
     omitted = {key: len(source) - len(lists[key]) for key, source in sources.items()}
     for key in lists:
-        if (outcome.drift if key == "drift" else outcome.reason) is None:
+        if keeps_drift if key == "drift" else outcome.reason is None:
             lists[key], omitted[key] = old.get(key), at(old, f"omitted.{key}")
     return {**lists, "omitted": {key: number for key, number in omitted.items() if number}}
 
 
 def _plan(resource: Resource, waiting: Waiting) -> Json:
-    changes = _changes(resource, waiting.plan.changes, "from", "to")
+    changes = short_changes(resource, waiting.plan.changes, "from", "to")
     omitted = len(waiting.plan.changes) - len(changes)
     plan = {"id": waiting.id, "action": waiting.plan.action, "changes": changes}
-    return {**plan, "omitted": omitted} if omitted else plan
+    more = {"omitted": omitted, "revision": waiting.revision}
+    return plan | {key: value for key, value in more.items() if value}
 
 
-def _changes(resource: Resource, changes: Sequence[Change], old: str, new: str) -> list[Json]:
+def short_changes(resource: Resource, changes: Sequence[Change], old: str, new: str) -> list[Json]:
     return [
         {
             "path": line(resource.kind.resource_path(change.path), PATH_LIMIT),
@@ -142,7 +193,7 @@ def _changes(resource: Resource, changes: Sequence[Change], old: str, new: str) 
 
 
 def _steady(status: Json) -> Json:
-    """A refusal's status, with whatever varies in its messages masked."""
+    """A status, with whatever varies in its messages masked."""
     lists = {key: status.get(key, []) for key in ("conditions", "preflightFailures")}
     masked = {
         key: [

@@ -11,15 +11,20 @@ from typing import Any
 
 from agentpackage.controller import metrics
 from agentpackage.controller.cached import CachedResource
+from agentpackage.controller.history.arrivals import Arrivals
+from agentpackage.controller.history.store import owner_of
+from agentpackage.controller.history.sweeper import Sweeper
 from agentpackage.controller.platforms.health import HealthChecks
 from agentpackage.controller.reconcile.reconciler import reconcile
 from agentpackage.controller.reconcile.reconciliation import Context, OvertakenError, Reconciliation
 from agentpackage.controller.scheduling import timing
 from agentpackage.controller.scheduling.lock import AgentLock
 from agentpackage.controller.scheduling.queue import LONGEST_RECONCILE, Lane, Queue
+from agentpackage.core.data import at
 from agentpackage.kube.errors import KubeError
 from agentpackage.kube.lease import NotLeaderError
 from agentpackage.resources.platform import DEFAULT_INTERVAL, PlatformSpec, Target
+from agentpackage.transport.budget import Budget
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +39,7 @@ class Dispatcher:
     def __init__(self, context: Context) -> None:
         self._context, self._cache = context, context.cache
         self._health = HealthChecks(context)
-        self.queues: dict[str, Queue] = {}
+        self.queues: dict[tuple[str, str], Queue] = {}  # by platform and vendor
         self.checked_at: dict[str, float] = {}
         self._timers: dict[str, asyncio.TimerHandle] = {}
         self._failures: Counter[str] = Counter()
@@ -42,14 +47,15 @@ class Dispatcher:
         self._locks: dict[Hashable, AgentLock] = {}
 
     async def run(self) -> None:
-        await self._context.last_known.load()
+        context = self._context
+        arrivals = Arrivals(context.kube, context.revisions, self._wake, self._resume_all)
+        await asyncio.gather(context.last_known.load(), arrivals.probe())
         self._cache.listener = self
         try:
-            for name in self._cache.platforms:
-                self._health.restart(name)
-            for entry in self._cache.agents.values():
-                self._resume(entry)
-            await asyncio.Future()
+            self._resume_all()
+            async with asyncio.TaskGroup() as group:
+                group.create_task(arrivals.run())
+                group.create_task(Sweeper(context.kube, self._cache, context.revisions).run())
         finally:
             self._cache.listener = None
             await self._wind_down()
@@ -59,11 +65,13 @@ class Dispatcher:
             self._failures.pop(new.uid, None)
             self.checked_at.setdefault(new.uid, time.monotonic())
             self._add(new.uid, Lane.STOP if new.is_stopped else Lane.EDIT)
+        elif old and new and new.lacks_finalizer and not old.lacks_finalizer:
+            self._wake(new.uid)
         if old and (new is None or old.claim != new.claim):
             for other in self._cache.claimants(old.claim):
                 self._add(other.uid, Lane.EDIT)
         if old and new is None:
-            self._forget(old.uid)
+            self._forget(old)
 
     def platform_changed(self, name: str, old: PlatformSpec | None) -> None:
         self._health.restart(name)
@@ -79,14 +87,28 @@ class Dispatcher:
         inside = [entry for entry in self._cache.agents.values() if entry.namespace == name]
         self._recheck(other for entry in inside for other in self._cache.claimants(entry.claim))
 
+    def _wake(self, uid: str) -> None:
+        if entry := self._cache.agents.get(uid):
+            self._add(uid, Lane.STOP if entry.must_stop else Lane.EDIT)
+
+    def _resume_all(self) -> None:
+        """At the start, and again when the revisions' CRD or role has come or gone."""
+        if self._cache.listener is self:
+            for name in self._cache.platforms:
+                self._health.restart(name)
+            for entry in self._cache.agents.values():
+                self._resume(entry)
+
     def _resume(self, entry: CachedResource) -> None:
         """A resource whose status is up to date waits for its place in the interval."""
         self.checked_at.setdefault(entry.uid, time.monotonic())
         platform = self._cache.spec(entry.claim.platform)
         endpoint = platform and entry.kind.endpoint(platform)
         has_moved = endpoint and entry.target and Target.parse(entry.target).url != endpoint.url
-        if entry.is_pending or has_moved:
-            self._add(entry.uid, Lane.STOP if entry.must_stop else Lane.EDIT)
+        if entry.is_pending or entry.lacks_finalizer or has_moved:
+            self._wake(entry.uid)
+        elif entry.lacks_revision and not self._context.revisions.missing:
+            self._add(entry.uid, Lane.CHECK)  # Soon, before an edit takes the applied spec away.
         else:
             self._check_later(entry)
 
@@ -100,13 +122,16 @@ class Dispatcher:
             return
         # Resources that name no platform that exists share a queue, so that they cannot add more.
         name = entry.claim.platform if entry.claim.platform in self._cache.platforms else ""
-        if name not in self.queues:
-            self.queues[name] = Queue(name, self._work, partial(self._slack_in, name))
-        self.queues[name].add(uid, lane)
+        if (endpoint := (name, entry.kind.vendor)) not in self.queues:
+            self.queues[endpoint] = Queue(name, self._work, partial(self._slack_in, *endpoint))
+        self.queues[endpoint].add(uid, lane)
 
-    def _slack_in(self, name: str) -> float:
+    def _budget(self, name: str, vendor: str) -> Budget | None:
         spec = self._cache.spec(name)
-        return self._context.connections.get(name, spec).budget.slack_in() if spec else 0.0
+        return self._context.connections.get(name, spec, vendor).budget if spec else None
+
+    def _slack_in(self, name: str, vendor: str) -> float:
+        return budget.slack_in() if (budget := self._budget(name, vendor)) else 0.0
 
     async def _work(self, uid: str, lane: Lane) -> None:
         if (entry := self._cache.agents.get(uid)) is None:
@@ -170,6 +195,10 @@ class Dispatcher:
         if must_retry:
             self._failures[uid] += 1
             delay = timing.backoff(self._failures[uid], self._interval(entry))
+            if (
+                budget := self._budget(entry.claim.platform, entry.kind.vendor)
+            ) and budget.paused_for:
+                delay = budget.paused_for
             self._later(uid, delay, Lane.STOP if entry.must_stop else Lane.RETRY)
         else:
             self._failures.pop(uid, None)
@@ -188,7 +217,11 @@ class Dispatcher:
             timer.cancel()
         self._timers[uid] = asyncio.get_running_loop().call_later(delay, self._add, uid, lane)
 
-    def _forget(self, uid: str) -> None:
+    def _forget(self, entry: CachedResource) -> None:
+        resource, uid, revisions = entry.resource(), entry.uid, self._context.revisions
+        revisions.forget(owner_of(resource))
+        if plan := at(resource.raw, "status.plan.revision"):
+            revisions.discard(owner_of(resource), plan)
         self._failures.pop(uid, None)
         self.checked_at.pop(uid, None)
         if timer := self._timers.pop(uid, None):
@@ -200,7 +233,9 @@ class Dispatcher:
         running = [task for queue in self.queues.values() for task in queue.running]
         if running:
             await asyncio.wait(running, timeout=GRACE_SECONDS)
-        tasks = [*running, *self._health.tasks.values()]
+        if writes := self._context.revisions.writes:
+            await asyncio.wait(writes, timeout=GRACE_SECONDS)
+        tasks = [*running, *self._context.revisions.writes, *self._health.tasks.values()]
         for task in tasks:
             task.cancel()
         for timer in self._timers.values():

@@ -17,6 +17,8 @@ class AgentLock:
         writes, whose write could otherwise land after its own."""
         self.waiting.append((uid, lane))
         is_in_the_way = lane is Lane.STOP and not self.run.resource.is_stopped
+        if is_in_the_way:
+            self.run.is_in_the_way.set()
         if is_in_the_way and not self.run.is_acting and self._task:
             self.waiting.append((self.run.resource.uid, self._lane))
             self._task.cancel()

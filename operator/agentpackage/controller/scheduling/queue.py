@@ -1,4 +1,4 @@
-"""One platform's work, in order of urgency. A slow platform holds up only its own queue."""
+"""One endpoint's work, in order of urgency. A slow one holds up only its own queue."""
 
 import asyncio
 import time

@@ -10,9 +10,14 @@ names in any namespace, and by the field manager that they give under any accoun
   "*:kustomize-controller" "*:helm-controller" }}
 {{- $users := .Values.admission.gitOpsAccounts | default list }}
 {{- range $accounts }}{{ $users = append $users (print "system:serviceaccount:" .) }}{{ end }}
-{{- $patterns := list }}
-{{- range $users }}{{ $patterns = append $patterns (regexQuoteMeta . | replace "\\*" ".*") }}{{ end }}
 {{- $managers := list "argocd-controller" "kustomize-controller" "helm-controller" -}}
-request.userInfo.username.matches({{ printf "^(%s)$" (join "|" $patterns) | toJson }}) ||
+{{ include "agentpackage.isOneOf" $users }} ||
 request.?options.?fieldManager.orValue('') in {{ toJson $managers }}
+{{- end }}
+
+{{/* CEL that says whether the requester is one of a list of users, in which * matches any text. */}}
+{{- define "agentpackage.isOneOf" -}}
+{{- $patterns := list }}
+{{- range . }}{{ $patterns = append $patterns (regexQuoteMeta . | replace "\\*" ".*") }}{{ end -}}
+request.userInfo.username.matches({{ printf "^(%s)$" (join "|" $patterns) | toJson }})
 {{- end }}

@@ -1,0 +1,188 @@
+# Written by `make generate`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: agentrevisions.agentpackage.dev
+spec:
+  group: agentpackage.dev
+  names:
+    kind: AgentRevision
+    plural: agentrevisions
+    singular: agentrevision
+  scope: Namespaced
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Resource
+          type: string
+          jsonPath: .spec.resource.name
+        - name: Cause
+          type: string
+          jsonPath: .spec.cause
+        - name: Version
+          type: string
+          jsonPath: .spec.applied.version
+        - name: Summary
+          type: string
+          jsonPath: .spec.summary
+        - name: Age
+          type: date
+          jsonPath: .spec.time
+      schema:
+        openAPIV3Schema:
+          description: One change to an agent, as the operator recorded it.
+          type: object
+          required:
+            - spec
+          properties:
+            spec:
+              properties:
+                resource:
+                  properties:
+                    kind:
+                      description: AgentPackage or AgentDefinition.
+                      type: string
+                    name:
+                      description: The resource's name, in this namespace.
+                      type: string
+                  required:
+                    - kind
+                    - name
+                  type: object
+                  description: The resource that it is about.
+                number:
+                  description: It counts that resource's revisions, but plans.
+                  type: integer
+                cause:
+                  description: One of Apply, Adopt, DriftCorrection, Stop, Delete, Plan.
+                  type: string
+                time:
+                  description: When it happened.
+                  format: date-time
+                  type: string
+                target:
+                  description: The platform's URL and project.
+                  type: string
+                summary:
+                  description: What happened, in a few words.
+                  type: string
+                document:
+                  description: The spec that was applied, in the vendor's form.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-map-type: atomic
+                changes:
+                  description: The plan, widening first.
+                  items:
+                    properties:
+                      path:
+                        description: The field of this resource.
+                        type: string
+                      from:
+                        description: The live value, whole.
+                        x-kubernetes-preserve-unknown-fields: true
+                      to:
+                        description: The declared value, whole.
+                        x-kubernetes-preserve-unknown-fields: true
+                      effect:
+                        description: Widens, Narrows or Neutral.
+                        type: string
+                    required:
+                      - path
+                      - effect
+                    type: object
+                  type: array
+                isCut:
+                  description: Whether the changes were shortened to fit.
+                  type: boolean
+                readBack:
+                  description: How the platform's copy differed from what it was sent.
+                  items:
+                    properties:
+                      path:
+                        description: The field of this resource.
+                        type: string
+                      declared:
+                        description: The declared value, in short.
+                        type: string
+                      live:
+                        description: The live value, in short.
+                        type: string
+                      effect:
+                        description: Widens, Narrows or Neutral.
+                        type: string
+                    required:
+                      - path
+                      - effect
+                    type: object
+                  type: array
+                planId:
+                  description: The plan that was approved, or that waits.
+                  type: string
+                stopReason:
+                  description: The value of the stop annotation.
+                  type: string
+                gitRevision:
+                  description: The commit that the resource named.
+                  type: string
+                applied:
+                  properties:
+                    name:
+                      description: The agent's name on the platform.
+                      type: string
+                    target:
+                      description: The URL and project.
+                      type: string
+                    digest:
+                      description: Of the declared spec, without sync.
+                      type: string
+                    version:
+                      description: The version that the platform took.
+                      type: string
+                    count:
+                      description: Applies so far. It makes each approval good for one.
+                      type: integer
+                    stoppedByUs:
+                      description: Whether the operator switched the agent off.
+                      type: boolean
+                    agentId:
+                      description: The platform's id for the agent.
+                      type: string
+                    tools:
+                      additionalProperties:
+                        type: string
+                      description: The tool versions that are pinned.
+                      type: object
+                    sticky:
+                      description: The sticky values that a spec has set.
+                      items:
+                        type: string
+                      type: array
+                  required:
+                    - name
+                    - target
+                  type: object
+                  description: status.applied afterwards, for a restore.
+                rewrites:
+                  description: status.record.rewrites, for a restore.
+                  items:
+                    type: string
+                  type: array
+                approval:
+                  description: The sync.approval that was in force.
+                  type: string
+                ending:
+                  description: 'Of a deletion: Deactivated or Orphaned, if the operator saw it.'
+                  type: string
+              required:
+                - resource
+                - cause
+                - time
+                - target
+              type: object
+              x-kubernetes-validations:
+                - rule: self == oldSelf
+                  message: an AgentRevision cannot change
+              description: What happened.

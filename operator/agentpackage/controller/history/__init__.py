@@ -1,0 +1,1 @@
+"""AgentRevisions in the cluster: storing them, finding them, and letting them go."""

@@ -1,0 +1,221 @@
+"""What a reconcile records in AgentRevisions, and what it reads back from them."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from agentpackage.controller.history import retention
+from agentpackage.controller.history.store import owner_of
+from agentpackage.controller.reconcile.outcome import Outcome, Waiting
+from agentpackage.controller.reconcile.reconciliation import Reconciliation
+from agentpackage.controller.reconcile.status import short_changes
+from agentpackage.core.data import Json, at
+from agentpackage.core.interfaces import Doc
+from agentpackage.core.plan import Change
+from agentpackage.core.text import line
+from agentpackage.core.validation import check_live
+from agentpackage.kube.errors import KubeError
+from agentpackage.resources import names
+from agentpackage.resources.revision import Cause, RevisionSpec
+from agentpackage.resources.status import now
+
+log = logging.getLogger(__name__)
+
+# How long a status waits for its revision's name. A slower write goes on, and is found later.
+WAIT_SECONDS = 2
+
+
+def add(run: Reconciliation[Doc], cause: Cause, summary: str, **facts: Json) -> None:
+    """Logs a change at once. `write` stores it, when that can delay nothing urgent."""
+    spec = _spec(run, cause, summary, facts)
+    run.unwritten.append(spec)
+    told = {"cause": cause.value, "target": spec.target, "planId": spec.plan_id}
+    told |= {"stopReason": spec.stop_reason, "gitRevision": spec.git_revision}
+    extra = {key: value for key, value in told.items() if value is not None}
+    log.info("Revision: %s", summary, extra={"resource": str(run.resource), **extra})
+
+
+def add_applied(
+    run: Reconciliation[Doc],
+    cause: Cause,
+    doc: Doc,
+    changes: Sequence[Change] = (),
+    read_back: Sequence[Change] = (),
+    plan_id: str | None = None,
+) -> None:
+    run.record = run.record.noting(revision=None)
+    add(
+        run,
+        cause,
+        run.record.history[0].summary if run.record.history else "found as declared",
+        document=doc.wire(),
+        changes=_whole(run, changes),
+        readBack=short_changes(run.resource, read_back, "declared", "live"),
+        planId=plan_id,
+    )
+
+
+async def write(run: Reconciliation[Doc], outcome: Outcome) -> Outcome:
+    """Stores what happened and the plan that waits, and gives the outcome with their names."""
+    if not run.unwritten and not outcome.failed:
+        with suppress(KubeError):
+            await _make_up_for_a_missing_one(run)
+    if (written := write_in_background(run)) and (
+        name := await run.result_of(written, WAIT_SECONDS)
+    ):
+        run.record = run.record.noting(revision=name)
+    if outcome.waiting:
+        name = await _store_plan(run, outcome.waiting)
+        outcome = replace(outcome, waiting=replace(outcome.waiting, revision=name))
+    return outcome
+
+
+def write_in_background(run: Reconciliation[Doc]) -> "asyncio.Task[str | None] | None":
+    """Gives the task that writes the applied spec, if there is one to write."""
+    resource, applying = run.resource, None
+    for spec in run.unwritten:
+        task = run.context.revisions.write(
+            owner_of(resource), spec, resource.sync.history_limit, is_first=run.has_no_revisions
+        )
+        run.has_no_revisions = False
+        applying = task if spec.document is not None else applying
+    run.unwritten.clear()
+    return applying
+
+
+async def last_applied(run: Reconciliation[Doc]) -> Doc | None:
+    """The spec that status.applied speaks of. An older revision would bring back an older spec."""
+    resource = run.resource
+    unwritten = next((spec for spec in reversed(run.unwritten) if spec.document is not None), None)
+    spec = unwritten or await _find_last_applied(run)
+    parsed = check_live(resource.kind.model, spec.document) if spec else None
+    return None if isinstance(parsed, list) else parsed
+
+
+async def recover(run: Reconciliation[Doc]) -> None:
+    """Gives a resource that has lost its status the record that its revisions hold."""
+    resource, store, owner = run.resource, run.context.revisions, owner_of(run.resource)
+    if store.searched.get(owner) == resource.uid and not resource.asks_for_sync:
+        return
+    store.searched[owner] = resource.uid  # First, so that one that arrives meanwhile is noticed.
+    try:
+        history = await store.history(owner, run.record.target)
+        newest = await store.read(owner.namespace, history[0].name) if history else None
+    except BaseException:
+        store.searched.pop(owner, None)
+        raise
+    run.has_no_revisions = not history
+    if not (newest and newest.applied and _is_about(run, newest)):
+        return
+    # A deletion gives the agent up. Only a copy of the old resource gets an orphan back.
+    is_copy = resource.has_finalizer or run.record.first_apply is not None
+    if newest.ending and not (newest.ending == "Orphaned" and is_copy):
+        return
+    store.searched.pop(owner, None)
+    # Only the annotation keeps an emergency stop ours to lift. Losing it must not start the agent.
+    is_ours_to_lift = newest.applied.stopped_by_us and (
+        resource.is_stopped or newest.stop_reason is None
+    )
+    applied = newest.applied.model_copy(update={"stopped_by_us": is_ours_to_lift})
+    run.record = replace(run.record, anywhere=applied).noting(
+        rewrites=newest.rewrites,
+        approval=newest.approval,
+        is_off_elsewhere=newest.applied.stopped_by_us and not is_ours_to_lift,
+    )
+
+
+async def _find_last_applied(run: Reconciliation[Doc]) -> RevisionSpec | None:
+    store, owner = run.context.revisions, owner_of(run.resource)
+    name = run.record.notes.revision
+    if not (spec := await store.read(owner.namespace, name) if name else None):
+        stub = retention.last_applied(await store.history(owner, run.record.target))
+        name, spec = (
+            (stub.name, await store.read(owner.namespace, stub.name)) if stub else (None, None)
+        )
+    applied = run.record.applied
+    agrees = spec and spec.applied and applied and spec.applied.digest == applied.digest
+    if not (spec and agrees and _is_about(run, spec)):
+        return None
+    run.record = run.record.noting(revision=name)
+    return spec
+
+
+def _is_about(run: Reconciliation[Doc], spec: RevisionSpec) -> bool:
+    ours = run.resource.kind.api.kind, run.resource.name, run.record.target, run.claim.name
+    return (
+        spec.resource.kind,
+        spec.resource.name,
+        spec.target,
+        spec.applied and spec.applied.name,
+    ) == ours
+
+
+async def _make_up_for_a_missing_one(run: Reconciliation[Doc]) -> None:
+    """0.1.0 wrote none, and a write may have failed. While the spec is the applied one, it can be
+    written now."""
+    resource, applied = run.resource, run.record.applied
+    if run.record.notes.revision or not applied or applied.digest != resource.digest:
+        return
+    if not _may_try(run) or not run.target or isinstance(declared := resource.parse(), list):
+        return
+    run.has_no_revisions = resource.status.record is None and resource.status.applied is not None
+    if run.has_no_revisions or not await _find_last_applied(run):
+        document = resource.kind.bind(declared, run.target).wire()
+        add(run, Cause.ADOPT, "recorded as it was applied", document=document)
+
+
+async def _store_plan(run: Reconciliation[Doc], waiting: Waiting) -> str | None:
+    stored = at(run.resource.raw, "status.plan")
+    if at(stored, "id") == waiting.id and (at(stored, "revision") or not _may_try(run)):
+        return str(stored["revision"]) if "revision" in stored else None
+    facts = {"changes": _whole(run, waiting.plan.changes), "planId": waiting.id, "applied": None}
+    spec = _spec(run, Cause.PLAN, str(waiting.plan), facts)
+    return await run.result_of(
+        run.context.revisions.write(owner_of(run.resource), spec, 1), WAIT_SECONDS
+    )
+
+
+def _may_try(run: Reconciliation[Doc]) -> bool:
+    store = run.context.revisions
+    is_asked = run.resource.asks_for_sync and not store.missing
+    return is_asked or store.is_worth_trying(owner_of(run.resource))
+
+
+def _spec(
+    run: Reconciliation[Doc], cause: Cause, summary: str, facts: dict[str, Json]
+) -> RevisionSpec:
+    resource, record = run.resource, run.record
+    commit = next(filter(None, map(resource.annotation, names.GIT_REVISIONS)), None)
+    reason = resource.annotation(names.STOP)
+    fields = {
+        "resource": {"kind": resource.kind.api.kind, "name": resource.name},
+        "cause": cause.value,
+        "time": now(),
+        "target": record.target,
+        "summary": summary,
+        "stopReason": None if reason is None else line(reason),
+        "gitRevision": commit and line(commit, 200),
+        "applied": record.applied,
+        "rewrites": record.rewrites,
+        "approval": record.notes.approval,
+        **facts,
+    }
+    return RevisionSpec.model_validate({k: v for k, v in fields.items() if v not in (None, [])})
+
+
+def _whole(run: Reconciliation[Any], changes: Sequence[Change]) -> list[Json]:
+    return [
+        {
+            "path": run.resource.kind.resource_path(change.path),
+            **{
+                k: value
+                for k, value in (("from", change.old), ("to", change.new))
+                if value is not None
+            },
+            "effect": change.effect.value,
+        }
+        for change in changes
+    ]
