@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import ssl
 import subprocess
@@ -119,6 +120,12 @@ class ControlPlane(Cluster):
     ) -> web.Reply:
         merge = {"Content-Type": "application/merge-patch+json"} if method == "PATCH" else {}
         return web.call(method, self.url + path, body, self.token, merge | dict(headers), self.tls)
+
+    def requests(self, plural: str, *verbs: str) -> int:
+        """How many the API server has answered, by its own count."""
+        metrics = self.call("GET", "/metrics").data.decode()
+        row = rf'^apiserver_request_total\{{.*resource="{plural}".*verb="(\w+)".* (\d+)$'
+        return sum(int(count) for verb, count in re.findall(row, metrics, re.M) if verb in verbs)
 
     def write_kubeconfig(self, path: Path, token: str, server: str | None = None) -> None:
         cluster = {

@@ -29,12 +29,13 @@ class Stack:
         self._platform_port = free_port()
         self.platform_url = f"http://127.0.0.1:{self._platform_port}"
 
-    def install(self, values: Json = None) -> str:
+    def install(self, values: Json = None, *, wait: bool = True) -> str:
         """Installs or upgrades, and returns the chart's notes."""
         release = ("agentpackage", CHART, "--namespace", self.namespace, "--create-namespace")
         command = ("helm", "upgrade", "--install", *release, "--values", "-")
         notes = self.cluster.run(*command, stdin=json.dumps(values or {})).stdout
-        self.wait_for_api()
+        if wait:
+            self.wait_for_api()
         return notes
 
     def wait_for_api(self) -> None:

@@ -14,6 +14,8 @@ from agentpackage.resources import names
 from hack.processes import until
 from tests.chaos.agents import DefinitionAgent, PackageAgent
 from tests.chaos.world import world
+from tests.support.backup import Backup
+from tests.support.documents import edited
 from tests.support.embedded import PACKAGES, route
 from tests.support.team import condition, reason
 
@@ -28,8 +30,11 @@ ACTS = {
     "halt": 1,
     "stop": 1,
     "start": 5,
+    "replace": 2,
+    "restore": 2,
 }
 FAULTS = {
+    "lag": 2,
     "break_calls": 10,
     "lose_an_answer": 6,
     "kill_operator_after_a_write": 2,
@@ -119,7 +124,29 @@ class Run:
             agent.handle.annotate(names.APPROVE, plan["id"])
 
     def _delete(self, agent):
-        agent.handle.delete(wait=False)
+        # Until its finalizer is back, a deletion is not seen by any operator.
+        if agent.handle.get()["metadata"].get("finalizers") or not agent.was_replaced:
+            agent.handle.delete(wait=False)
+            agent.was_replaced = False
+
+    def _replace(self, agent):
+        """As `kubectl replace` does: the finalizer and the annotations go, and the status stays."""
+        stored = agent.handle.get()
+        if "applied" in stored["status"] and names.STOP not in str(
+            stored["metadata"].get("annotations")
+        ):
+            bare = {"metadata.finalizers": None, "metadata.annotations": None}
+            self.world.cluster.call("PUT", agent.handle.path, edited(stored, bare))
+            agent.was_replaced = True
+
+    def _restore(self, agent):
+        """It comes back with another uid and no status, while the operator is down."""
+        stored = agent.handle.get()
+        if at(stored, "status.record.revision") and "intent" not in stored["status"]:
+            self.world.kill_operator()
+            backup = Backup(agent.handle, agent.handle.get(), [])
+            agent.handle.edit({"metadata.finalizers": None}).delete()
+            backup.restore()
 
     def _console(self, agent):
         agent.edit_in_console()

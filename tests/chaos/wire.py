@@ -1,11 +1,14 @@
 """The proxy between the operator and the platform: it breaks calls, and notes what got through."""
 
+import re
+import time
 from collections import defaultdict
 
 import aiohttp
 from aiohttp import web
 
 from agentpackage.core.data import at
+from tests.support.habits import LAG_SECONDS
 from tests.support.proxy import answer, cut_short, drop, endless, web_page
 
 BROKEN = {
@@ -19,6 +22,11 @@ BROKEN = {
 }
 
 
+def _agent_in(exchange):
+    found = re.search(r"agent-\d+", exchange.path + exchange.body.decode())
+    return found and found[0]
+
+
 class Wire:
     def __init__(self, random):
         self._random = random
@@ -26,6 +34,11 @@ class Wire:
         self.delivered, self.acknowledged = defaultdict(list), defaultdict(list)
         self._fault, self._times = None, 0
         self._after_write = []
+        self._answers, self._lags_until, self._written_at = {}, 0, {}
+
+    def lag(self):
+        """For some seconds, an agent that was just written reads as it did before."""
+        self._lags_until = time.monotonic() + 5
 
     def break_calls(self, name):
         self._fault, self._times = (
@@ -43,6 +56,13 @@ class Wire:
         if self._times > 0:
             self._times -= 1
             return await self._fault(exchange)
+        now, agent = time.monotonic(), _agent_in(exchange)
+        if exchange.is_write:
+            self._written_at[agent] = now
+        elif now < min(self._lags_until, self._written_at.get(agent, 0) + LAG_SECONDS) and (
+            stale := self._answers.get(exchange.request.raw_path)
+        ):
+            return web.Response(status=stale[0], body=stale[1], content_type="application/json")
         document = (
             exchange.json
             if exchange.path.endswith(("/apply", "/v1/agents")) and exchange.is_write
@@ -62,6 +82,7 @@ class Wire:
             self.acknowledged[name].append(document) if reply.ok else self.delivered[name].remove(
                 document
             )
+        self._answers[exchange.request.raw_path] = reply.status, body
         if exchange.is_write and self._after_write:
             self._after_write.pop()()
             return exchange.hang_up()

@@ -56,6 +56,9 @@ class World:
     def lose_an_answer(self):
         self.wire.lose_next_write()
 
+    def lag(self):
+        self.wire.lag()
+
     def break_calls(self):
         self.wire.break_calls(self.random.choice(sorted(BROKEN)))
 

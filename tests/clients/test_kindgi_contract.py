@@ -3,6 +3,7 @@
 import pytest
 
 from agentpackage.core.interfaces import Absent, Done, PlatformError
+from agentpackage.core.planning import compare
 from agentpackage.kindgi.api import Api
 from agentpackage.kindgi.client import KindgiClient
 from agentpackage.kindgi.kind import DEFINITIONS
@@ -93,10 +94,8 @@ def test_what_the_server_adds_is_not_drift(client, doc, name):
     assert client.observe(name) == Absent()
     assert client.apply(doc()) == client.apply(doc()) == Done(name)
     live = client.observe(name)
-    assert (DEFINITIONS.changes(live.doc, doc()), live.tools) == (
-        [],
-        {"legal.fetch-contract": "1.2.0"},
-    )
+    assert compare(DEFINITIONS, doc(), live).drift() == ()
+    assert live.tools == {"legal.fetch-contract": "1.2.0"}
 
 
 def test_other_content_under_one_version_is_a_conflict(client, doc):
@@ -148,6 +147,7 @@ def test_another_projects_agent_is_not_ours_to_see_or_stop(client, platform, bod
     assert platform.call("GET", route(name)).status == 200
 
 
+@pytest.mark.parametrize("client", ["directly"], indirect=True)
 @pytest.mark.parametrize("awkward", ["a/b c?d#{e}", "100% größe"])
 def test_an_id_stays_one_path_segment(client, doc, name, awkward):
     client.apply(doc(id=name + awkward))

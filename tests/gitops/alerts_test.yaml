@@ -57,3 +57,18 @@ tests:
             exp_annotations:
               summary: No replica of the agentpackage operator leads
               description: Nothing is applied, checked or stopped. Look at the operator's pods.
+  - interval: 1m
+    input_series:
+      - series: agentpackage_resource_running{kind="AgentPackage", resource_namespace="finance", name="desk"}
+        values: 0x60
+      - series: agentpackage_resource_drifted{kind="AgentPackage", resource_namespace="finance", name="desk"}
+        values: 0x20 1x40
+    alert_rule_test:
+      - {alertname: AgentSwitchedOff, eval_time: 20m}
+      - alertname: AgentSwitchedOff
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: AgentPackage, resource_namespace: finance, name: desk}
+            exp_annotations:
+              summary: AgentPackage finance/desk is off, and has drifted
+              description: Find out who switched it off. Then approve the plan that starts it, or declare it off.

@@ -38,6 +38,7 @@ def test_metrics_show_the_fleet_and_are_those_that_alerts_and_the_manual_name(
     }
     assert raised == {
         ("invoice-desk", "agentpackage_resource_ready"),
+        ("invoice-desk", "agentpackage_resource_running"),
         ("invoice-desk", "agentpackage_resource_drifted"),
         ("invoice-desk", "agentpackage_resource_drift_widens"),
         ("contract-reader", "agentpackage_resource_awaiting_approval"),

@@ -90,7 +90,7 @@ def test_the_demo_tells_its_story_and_cleans_up(tmp_path):
     assert rows == [
         ["True", "Synced", "1.1.0", "False"],
         ["True", "Synced", "1.1.0", "True"],
-        ["False", "PreflightFailed", "1.1.0", "Unknown"],
+        ["False", "PreflightFailed", "1.1.0", "False"],
         ["True", "Synced", "1.2.0", "False"],
     ]
     assert list(tmp_path.iterdir()) == []

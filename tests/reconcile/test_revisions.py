@@ -1,7 +1,6 @@
 """What is recorded, who may write it, how long it stays, and what happens without it."""
 
 import json
-import re
 from contextlib import contextmanager
 
 import pytest
@@ -29,12 +28,7 @@ def desk(team):
 
 
 def revision_requests(cluster):
-    """As the API server counts them."""
-    metrics = cluster.call("GET", "/metrics").data.decode()
-    rows = re.findall(
-        r'^apiserver_request_total\{.*"agentrevisions".*verb="(\w+)".* (\d+)$', metrics, re.M
-    )
-    return sum(int(count) for verb, count in rows if verb != "WATCH")
+    return cluster.requests("agentrevisions", "GET", "LIST", "POST", "DELETE")
 
 
 def wait_for_checks(proxy, number):

@@ -83,5 +83,5 @@ class Arrivals:
         if missing != self._store.missing:
             if missing:
                 log.warning("AgentRevisions are off: %s", missing.message)
-            self._store.missing = missing
+            self._store.missing, self._store.has_old_crds = missing, False
             self._changed()

@@ -61,6 +61,8 @@ class RevisionStore:
         self._kube, self._check_lease = kube, check_lease
         # What an install that was only partly upgraded lacks.
         self.missing: Problem | None = None
+        # The CRDs of 0.1.0 drop `status.record`, so sending it would be a write at each check.
+        self.has_old_crds = False
         # The uid of each resource that looked for revisions of its own, and found none.
         self.searched: dict[Owner, str] = {}
         # By namespace, since its budget was last checked.

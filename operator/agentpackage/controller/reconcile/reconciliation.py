@@ -9,7 +9,7 @@ from typing import Generic, TypeVar, cast
 
 from agentpackage.controller.cache import Cache
 from agentpackage.controller.cached import CachedResource
-from agentpackage.controller.history.store import NO_CRD, RevisionStore, owner_of
+from agentpackage.controller.history.store import RevisionStore, owner_of
 from agentpackage.controller.platforms.connections import Connections
 from agentpackage.controller.platforms.last_known import LastKnownPlatforms
 from agentpackage.controller.reconcile.outcome import Outcome
@@ -214,8 +214,8 @@ class Reconciliation(Generic[Doc]):
         if failure := self.context.revisions.failure(owner_of(before)):
             outcome = replace(outcome, warnings=[*outcome.warnings, failure])
         status = status_of(before, self.record, outcome, self.state)
-        if self.context.revisions.missing is NO_CRD:
-            del status["record"]  # The CRDs are older than we are, and would drop it.
+        if self.context.revisions.missing and self.context.revisions.has_old_crds:
+            del status["record"]
         else:
             status["record"]["operatorNamespace"] = self.context.namespace
         if outcome.quotes_platform:
@@ -226,6 +226,8 @@ class Reconciliation(Generic[Doc]):
                 {"op": "add", "path": "/status", "value": status},
             ]
             await self._write(f"{before.path}/status", patch, JSON_PATCH)
+            if "record" in status and "record" not in self.resource.raw["status"]:
+                self.context.revisions.has_old_crds = True
             for event in transitions(before.status, self.resource.status):
                 self.context.events.post(before, event)
             stored = at(before.raw, "status.plan.revision")

@@ -1,7 +1,4 @@
-"""The Lease runs out for a moment, and a renewal that was under way saves the term.
-
-The operator's process gives a test no hold on that moment, so the dispatcher runs here.
-"""
+"""Faults that a test cannot cause from outside the process, so the dispatcher runs here."""
 
 import asyncio
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -13,9 +10,11 @@ from agentpackage.controller.scheduling.dispatcher import Dispatcher
 from agentpackage.kube.client import connect
 from agentpackage.kube.events import Events
 from agentpackage.kube.lease import NotLeaderError
+from agentpackage.outermind.kind import Packages
 from hack.generate import NAMESPACE
 from hack.processes import until
 from tests.support.background import entered
+from tests.support.team import condition, failures
 
 
 @asynccontextmanager
@@ -35,7 +34,8 @@ async def dispatching(check_lease):
             await asyncio.wait([term])
 
 
-def test_a_turn_that_met_the_lapse_is_taken_again(team, operator, proxy, monkeypatch):
+def test_a_reconcile_that_met_a_lapse_of_the_lease_is_run_again(team, operator, proxy, monkeypatch):
+    """The Lease runs out for a moment, and a renewal that was under way saves the term."""
     operator.stop()
     desk, lapsed, renewed = team.package(), Event(), Event()
     monkeypatch.setenv("KUBECONFIG", str(team.cluster.kubeconfig))
@@ -46,7 +46,20 @@ def test_a_turn_that_met_the_lapse_is_taken_again(team, operator, proxy, monkeyp
             raise NotLeaderError
 
     with entered(dispatching(check_lease)):
-        until(lapsed.is_set, "a turn to meet the lapse")
+        until(lapsed.is_set, "a reconcile to meet the lapse")
         assert proxy.writes == []
         renewed.set()
+        desk.becomes("Synced")
+
+
+def test_a_bug_of_ours_reaches_the_status_and_is_tried_again(team, operator, monkeypatch):
+    operator.stop()
+    desk = team.package()
+    monkeypatch.setenv("KUBECONFIG", operator.env["KUBECONFIG"])
+    with entered(dispatching(lambda: None)):
+        with monkeypatch.context() as bug:
+            bug.setattr(Packages, "warnings", lambda *_: 1 / 0)
+            status = desk.edit({"spec.package.version": "2.0.0"}).becomes("NotConverging")
+        assert "ZeroDivisionError" in condition(status)["message"]
+        assert failures(status) == {("Validation", "internal_error", "spec")}
         desk.becomes("Synced")
