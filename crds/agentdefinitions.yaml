@@ -632,6 +632,20 @@ spec:
                     isOffElsewhere:
                       description: Whether the agent was last seen switched off by someone else.
                       type: boolean
+                    startNeedsApproval:
+                      description: Whether its stop went missing, and was not lifted by anyone.
+                      type: boolean
+                    isRecovered:
+                      description: Whether status.applied came from revisions, and may be out of date.
+                      type: boolean
+                    heldBy:
+                      description: The AgentStops that hold it.
+                      items:
+                        type: string
+                      type: array
+                    stopReason:
+                      description: The stop annotation, which is put back if a replace drops it.
+                      type: string
                     stopConfirmed:
                       description: Whether the stop has taken effect.
                       type: boolean

@@ -12,7 +12,7 @@ from agentpackage.core.data import Json
 from agentpackage.resources import yaml_text
 from agentpackage.resources.crds import crds
 from agentpackage.resources.kinds import KINDS
-from agentpackage.resources.names import AGENT_PLATFORM
+from agentpackage.resources.names import AGENT_PLATFORM, AGENT_STOP
 from agentpackage.resources.policies import policies
 from hack.reference import reference
 from hack.tools import ROOT, program
@@ -70,7 +70,7 @@ def _argo_patch() -> Json:
     definitions = [{"name": name, "action.lua": lua[name]} for name in ("sync", "stop", "start")]
     actions = yaml_text.write({"discovery.lua": lua["discovery"], "definitions": definitions})
     agents, key = [kind.api for kind in KINDS], "resource.customizations.{}.{.group}_{.kind}".format
-    data = {key("health", api, api): lua["health"] for api in (*agents, AGENT_PLATFORM)}
+    data = {key("health", api, api): lua["health"] for api in (*agents, AGENT_PLATFORM, AGENT_STOP)}
     data |= {key("actions", api, api): actions for api in agents}
     return {
         "apiVersion": "v1",

@@ -3,12 +3,13 @@
 import json
 from collections.abc import Iterator
 
-from agentpackage.core.data import Json, join
+from agentpackage.core.data import Json, join, without
 from agentpackage.core.schema import object_arm, schema_of
 from agentpackage.resources.kinds import DEFINITION_KIND, PACKAGE_KIND
 from agentpackage.resources.platform import PlatformSpec
 from agentpackage.resources.revision import RevisionSpec
-from agentpackage.resources.status import Status
+from agentpackage.resources.status import PlatformStatus, Status
+from agentpackage.resources.stop import StopSpec, StopStatus
 from agentpackage.resources.sync import PackageSync
 
 BOUNDS = {
@@ -26,6 +27,8 @@ MOST_VALUES = 10
 
 
 def reference(notice: str) -> str:
+    own = without(schema_of(StopStatus)["properties"], *schema_of(PlatformStatus)["properties"])
+    stop_status = {"properties": own}
     sections = (
         (
             "AgentPackage",
@@ -56,6 +59,18 @@ def reference(notice: str) -> str:
             "Of both agent kinds. An AgentPlatform has the first three fields.",
             "status",
             schema_of(Status),
+        ),
+        (
+            "AgentStop",
+            "`agentpackage.dev/v1`, cluster-wide. See [stopping agents](stopping.md).",
+            "spec",
+            schema_of(StopSpec),
+        ),
+        (
+            "AgentStop status",
+            "Beside `observedGeneration` and `conditions`.",
+            "status",
+            stop_status,
         ),
         (
             "AgentRevision",

@@ -745,8 +745,16 @@ spec:
                     checked:
                       description: A digest of what drift was last measured from.
                       type: string
+                    heldBy:
+                      description: The AgentStops that hold it.
+                      items:
+                        type: string
+                      type: array
                     isOffElsewhere:
                       description: Whether the agent was last seen switched off by someone else.
+                      type: boolean
+                    isRecovered:
+                      description: Whether status.applied came from revisions, and may be out of date.
                       type: boolean
                     operatorNamespace:
                       description: Where the operator's Lease is.
@@ -759,9 +767,15 @@ spec:
                       items:
                         type: string
                       type: array
+                    startNeedsApproval:
+                      description: Whether its stop went missing, and was not lifted by anyone.
+                      type: boolean
                     stopConfirmed:
                       description: Whether the stop has taken effect.
                       type: boolean
+                    stopReason:
+                      description: The stop annotation, which is put back if a replace drops it.
+                      type: string
                     wasRefused:
                       description: Whether the last write was refused.
                       type: boolean
@@ -1649,8 +1663,16 @@ spec:
                     checked:
                       description: A digest of what drift was last measured from.
                       type: string
+                    heldBy:
+                      description: The AgentStops that hold it.
+                      items:
+                        type: string
+                      type: array
                     isOffElsewhere:
                       description: Whether the agent was last seen switched off by someone else.
+                      type: boolean
+                    isRecovered:
+                      description: Whether status.applied came from revisions, and may be out of date.
                       type: boolean
                     operatorNamespace:
                       description: Where the operator's Lease is.
@@ -1663,9 +1685,15 @@ spec:
                       items:
                         type: string
                       type: array
+                    startNeedsApproval:
+                      description: Whether its stop went missing, and was not lifted by anyone.
+                      type: boolean
                     stopConfirmed:
                       description: Whether the stop has taken effect.
                       type: boolean
+                    stopReason:
+                      description: The stop annotation, which is put back if a replace drops it.
+                      type: string
                     wasRefused:
                       description: Whether the last write was refused.
                       type: boolean
@@ -2264,6 +2292,9 @@ spec:
                 ending:
                   description: 'Of a deletion: Deactivated or Orphaned, if the operator saw it.'
                   type: string
+                firstApply:
+                  description: That annotation, which a backup also has.
+                  type: string
                 gitRevision:
                   description: The commit that the resource named.
                   type: string
@@ -2342,3 +2373,289 @@ spec:
           type: object
       served: true
       storage: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  name: agentstops.agentpackage.dev
+spec:
+  group: agentpackage.dev
+  names:
+    kind: AgentStop
+    plural: agentstops
+    singular: agentstop
+  scope: Cluster
+  versions:
+    - additionalPrinterColumns:
+        - jsonPath: .status.conditions[?(@.type=="Ready")].status
+          name: Ready
+          type: string
+        - jsonPath: .status.matched
+          name: Matched
+          type: integer
+        - jsonPath: .status.off
+          name: 'Off'
+          type: integer
+        - jsonPath: .spec.reason
+          name: Reason
+          type: string
+        - jsonPath: .metadata.creationTimestamp
+          name: Age
+          type: date
+        - jsonPath: .status.conditions[?(@.type=="Ready")].message
+          name: Message
+          priority: 1
+          type: string
+      name: v1
+      schema:
+        openAPIV3Schema:
+          description: Switches the agents that it covers off, and keeps them off until it is deleted.
+          properties:
+            apiVersion:
+              description: Always agentpackage.dev/v1.
+              type: string
+            kind:
+              description: Always AgentStop.
+              type: string
+            metadata:
+              type: object
+            spec:
+              description: What is declared.
+              properties:
+                names:
+                  description: 'Only these: names of resources, or of agents on the platform.'
+                  items:
+                    minLength: 1
+                    type: string
+                  minItems: 1
+                  nullable: true
+                  type: array
+                namespaceSelector:
+                  description: Only in these namespaces.
+                  minProperties: 1
+                  nullable: true
+                  properties:
+                    matchExpressions:
+                      description: Tests that must all pass.
+                      items:
+                        properties:
+                          key:
+                            description: The label.
+                            minLength: 1
+                            type: string
+                          operator:
+                            description: The test.
+                            enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                            type: string
+                          values:
+                            description: Required for In and NotIn, and only for them.
+                            items:
+                              type: string
+                            nullable: true
+                            type: array
+                        required:
+                          - key
+                          - operator
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      minItems: 1
+                      nullable: true
+                      type: array
+                    matchLabels:
+                      additionalProperties:
+                        nullable: true
+                        type: string
+                      description: Labels that must all be there.
+                      minProperties: 1
+                      nullable: true
+                      type: object
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                platform:
+                  description: Only agents on this AgentPlatform.
+                  maxLength: 253
+                  nullable: true
+                  pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                  type: string
+                reason:
+                  description: Why. Each stopped resource shows it.
+                  maxLength: 500
+                  minLength: 1
+                  type: string
+                selector:
+                  description: Only resources with these labels.
+                  minProperties: 1
+                  nullable: true
+                  properties:
+                    matchExpressions:
+                      description: Tests that must all pass.
+                      items:
+                        properties:
+                          key:
+                            description: The label.
+                            minLength: 1
+                            type: string
+                          operator:
+                            description: The test.
+                            enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                            type: string
+                          values:
+                            description: Required for In and NotIn, and only for them.
+                            items:
+                              type: string
+                            nullable: true
+                            type: array
+                        required:
+                          - key
+                          - operator
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      minItems: 1
+                      nullable: true
+                      type: array
+                    matchLabels:
+                      additionalProperties:
+                        nullable: true
+                        type: string
+                      description: Labels that must all be there.
+                      minProperties: 1
+                      nullable: true
+                      type: object
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+              required:
+                - reason
+              type: object
+              x-kubernetes-preserve-unknown-fields: true
+            status:
+              default:
+                observedGeneration: -1
+              description: What the operator found.
+              properties:
+                conditions:
+                  description: Ready, and what qualifies it.
+                  items:
+                    properties:
+                      lastTransitionTime:
+                        description: When `status` last changed.
+                        format: date-time
+                        type: string
+                      message:
+                        description: The cause, and what to do next.
+                        type: string
+                      observedGeneration:
+                        description: The generation that it is about.
+                        type: integer
+                      reason:
+                        description: The cause, in one word.
+                        type: string
+                      status:
+                        description: Whether it holds.
+                        enum:
+                          - 'True'
+                          - 'False'
+                          - Unknown
+                        type: string
+                      type:
+                        description: Ready, Drifted, Running, Reconciling or Stalled.
+                        type: string
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - lastTransitionTime
+                    type: object
+                  type: array
+                held:
+                  description: The agents that it has covered. They stay covered until it is deleted.
+                  items:
+                    properties:
+                      kind:
+                        description: AgentPackage or AgentDefinition.
+                        type: string
+                      names:
+                        description: Each agent's name, after its resource's and = if they differ.
+                        items:
+                          type: string
+                        type: array
+                      namespace:
+                        description: Where their resources were.
+                        type: string
+                      platform:
+                        description: The AgentPlatform.
+                        type: string
+                      target:
+                        description: The URL and project.
+                        type: string
+                    required:
+                      - kind
+                      - platform
+                      - target
+                      - namespace
+                      - names
+                    type: object
+                  type: array
+                matched:
+                  description: How many agents it covers.
+                  type: integer
+                observedGeneration:
+                  description: The generation that this status is about.
+                  type: integer
+                'off':
+                  description: How many of them are known to be off.
+                  type: integer
+                running:
+                  description: The first 100 of the others.
+                  items:
+                    properties:
+                      agent:
+                        description: Its resource or, if none is left, its name on the platform.
+                        type: string
+                      why:
+                        description: Why it may still run.
+                        type: string
+                    required:
+                      - agent
+                      - why
+                    type: object
+                  type: array
+                warnings:
+                  description: What is allowed, but worth a look.
+                  items:
+                    properties:
+                      code:
+                        description: The vendor's code, or ours where it has none.
+                        type: string
+                      message:
+                        description: What is wrong.
+                        type: string
+                      path:
+                        description: The field of this resource.
+                        type: string
+                    required:
+                      - code
+                      - path
+                      - message
+                    type: object
+                  type: array
+              type: object
+          required:
+            - spec
+          type: object
+          x-kubernetes-preserve-unknown-fields: true
+      served: true
+      storage: true
+      subresources:
+        status: {}

@@ -162,7 +162,17 @@ rules:
     resources:
       - agentdefinitions/status
       - agentplatforms/status
+      - agentstops/status
     verbs:
+      - patch
+  - apiGroups:
+      - agentpackage.dev
+    resources:
+      - agentstops
+    verbs:
+      - get
+      - list
+      - watch
       - patch
   - apiGroups:
       - agentpackage.dev
@@ -203,6 +213,7 @@ rules:
     resourceNames:
       - agentpackages.provisioning.outermind.ai
       - agentdefinitions.agentpackage.dev
+      - agentstops.agentpackage.dev
     verbs:
       - get
 ---
@@ -239,6 +250,7 @@ rules:
     resources:
       - agentplatforms
       - agentrevisions
+      - agentstops
     verbs:
       - get
       - list
@@ -284,6 +296,7 @@ rules:
     resources:
       - agentplatforms
       - agentrevisions
+      - agentstops
     verbs:
       - get
       - list
@@ -317,6 +330,46 @@ rules:
   - apiGroups:
       - agentpackage.dev
     resources:
+      - agentplatforms
+      - agentrevisions
+      - agentstops
+    verbs:
+      - get
+      - list
+      - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: agentpackage-responder
+  labels:
+    app.kubernetes.io/name: agentpackage
+    app.kubernetes.io/version: 0.1.0
+rules:
+  - apiGroups:
+      - agentpackage.dev
+    resources:
+      - agentstops
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
+      - provisioning.outermind.ai
+    resources:
+      - agentpackages
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - agentpackage.dev
+    resources:
+      - agentdefinitions
       - agentplatforms
       - agentrevisions
     verbs:

@@ -43,7 +43,7 @@ MOVED = {
     **_into("controller.scheduling", "dispatcher queue"),
     **_into("controller.reconcile", "outcome tombstones"),
     "controller.switching_off": Move(
-        "controller.reconcile.switching_off controller.reconcile.state"
+        "controller.reconcile.switching_off controller.reconcile.state core.switching_off"
     ),
     "controller.applying": Move("controller.reconcile.apply"),
     "controller.deleting": Move("controller.reconcile.delete"),
@@ -77,7 +77,10 @@ MOVED = {
         "controller.platforms.connections",
         {"Tenant": "PlatformConnection", "Tenants": "Connections"},
     ),
-    "controller.turn": Move("controller.reconcile.reconciliation", {"Turn": "Reconciliation"}),
+    "controller.turn": Move(
+        "controller.reconcile.reconciliation controller.reconcile.context",
+        {"Turn": "Reconciliation"},
+    ),
     "controller.watches": Move("kube.watch"),
 }
 

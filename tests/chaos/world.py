@@ -30,6 +30,7 @@ class World:
         proxy.fault = self.wire
         self.team = Team(self.cluster, proxy.url, self.key, PROJECT)
         self.outage_ends = self._kills = 0
+        self._is_denied = False
         self.witnesses = []  # packages whose apply was acknowledged just before a kill
 
     def call(self, method, path, body=None):
@@ -38,7 +39,8 @@ class World:
     def tend(self):
         """A kubelet's job. It also fails the run if the operator has died by itself."""
         if self.outage_ends and time.monotonic() > self.outage_ends:
-            assert not self.operator.is_running or _is_live(self.operator), "liveness failed"
+            is_live = not self.operator.is_running or _is_live(self.operator)
+            assert is_live or self._is_denied, "an outage failed liveness"
             self.outage_ends = 0
             self.kube.heal()
         if not self.operator.is_running:
@@ -93,7 +95,9 @@ class World:
 
     def refuse_requests(self, seconds):
         """Only the watches, so that it goes on working from a stale cache; or else everything."""
-        fault = answer(self.random.choice([403, 500, 503]), {})
+        status = self.random.choice([403, 500, 503])
+        fault = answer(status, {})
+        self._is_denied = status == 403  # That is no outage, and the watches are dead.
         self._outage(self.random.choice([on_watches(fault), when(bool, fault)]), seconds)
 
     def _outage(self, fault, seconds):

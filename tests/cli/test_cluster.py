@@ -106,7 +106,7 @@ def test_stop_all_names_the_agent_that_it_could_not_stop(agentpkg, run, team, em
 def test_with_no_operator_a_command_says_so(run, team, operator):
     team.package().becomes("Synced")
     operator.stop()
-    assert "is the operator running?" in run("stop", "invoice-desk", "--timeout", "0").stdout
+    assert "is the operator running?" in run("sync", "invoice-desk", "--timeout", "0").stdout
 
 
 def test_what_kubectl_get_prints_is_valid(agentpkg, team):

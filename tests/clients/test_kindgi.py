@@ -9,7 +9,8 @@ from agentpackage.kindgi.client import KindgiClient
 from tests.support.background import Blocking
 from tests.support.documents import definition, parsed
 from tests.support.embedded import route
-from tests.support.proxy import answer, lose_answer, on_writes, when
+from tests.support.proxy import answer, lose_answer, on_writes, proxy_to, when
+from tests.support.team import unique
 from tests.support.vendor import vendor_app
 
 READER = "legal.contract-reader"
@@ -83,3 +84,24 @@ def test_the_vendors_sdk_publishes_to_and_reads_from_the_embedded_platform(embed
         assert sdk.agents.live.list(READER).data[0].version == "1.0.0"
         assert len(sdk.tools.list_versions("legal.fetch-contract").data) == 3
         assert sdk.guardrails.get("legal.no-advice").id == "legal.no-advice"
+
+
+def test_a_gate_policy_is_found_before_any_write(http, vendor):
+    name = unique("legal.gated")
+    with proxy_to(vendor.url) as relay:
+        client = Blocking(KindgiClient(Api(http(relay.url, vendor.key)), vendor.project))
+        for version in ("2.0.0", "1.0.0"):
+            client.apply(
+                parsed(definition({"id": name, "version": version, "projectId": vendor.project}))
+            )
+        vendor.add_gate_policy(name)
+        relay.seen.clear()
+        [problem] = client.deactivate(name, None).problems
+        assert problem.code == "gate-policy-needs-pin"
+        assert relay.writes == []
+
+        # A key that may not read the policies finds out late, and puts the other version back.
+        relay.fault = when(lambda exchange: "gate-polic" in exchange.path, answer(403, {}))
+        [problem] = client.deactivate(name, None).problems
+        assert problem.code == "gate-policy-needs-pin"
+    assert len(vendor.call("GET", route(name, "versions")).checked()["data"]) == 2

@@ -2,8 +2,11 @@ import asyncio
 import time
 from collections import Counter
 
+import pytest
+
 from agentpackage.controller.scheduling import timing
 from agentpackage.controller.scheduling.queue import LONGEST_RECONCILE, WORKERS, Lane, Queue
+from agentpackage.core.fairness import FairLock
 
 
 def started_by(scenario, slack_in=0.0):
@@ -68,3 +71,46 @@ def test_retries_back_off_with_jitter_up_to_a_bound():
     first, late = ({timing.backoff(failures, 300) for _ in range(20)} for failures in (1, 5000))
     assert max(first) <= 0.5 < 15 <= min(late) < max(late) <= 30
     assert timing.backoff(5000, interval=2) <= 2
+
+
+@pytest.mark.parametrize("lane", Lane)
+def test_a_namespace_gets_a_worker_though_another_has_them_all(lane):
+    def scenario(queue):
+        for index in range(100):
+            queue.add(f"hostile-{index}", lane, "hostile")
+        queue.add("victim", lane, "victim")
+
+    assert "victim" in started_by(scenario)
+
+
+def test_one_namespaces_urgent_work_does_not_keep_another_from_being_checked():
+    def scenario(queue):
+        for index in range(100):
+            queue.add(f"hostile-{index}", Lane(index % 4), "hostile")
+        queue.add("edit", Lane.EDIT, "one")
+        queue.add("check", Lane.CHECK, "other")
+
+    assert {"edit", "check"} <= set(started_by(scenario, slack_in=1e-9))
+
+
+def test_shares_take_turns_at_a_lock_and_urgent_ones_do_not_starve_the_rest():
+    order = []
+
+    async def take(lock, share, urgent):
+        async with lock.held_by(share, urgent=urgent):
+            order.append(share)
+            await asyncio.sleep(0)
+
+    async def main():
+        lock = FairLock()
+        wanted = (
+            [("a", False)] * 3 + [("b", False)] + [("X", True)] * 6 + [("Y", True), ("gone", True)]
+        )
+        tasks = [asyncio.create_task(take(lock, *one)) for one in wanted]
+        await asyncio.sleep(0)
+        tasks.pop().cancel()
+        await asyncio.gather(*tasks)
+        assert not lock.is_held
+
+    asyncio.run(main())
+    assert "".join(order) == "aXYXXaXXXba"

@@ -62,7 +62,7 @@ CLASSES = {
     "applied": ([OURS, OURS, OURS, OURS, OURS, OURS], Standing.OFF_BY_OTHERS),
     "stopped by us": ([OURS, OURS, OURS, OURS, OURS, OURS], Standing.OFF_BY_US),
     "applied elsewhere": ([NOT, NOT, NOT, NOT, NOT, NOT], Standing.OFF_BY_OTHERS),
-    "marked": ([OURS, NOT, NOT, NOT, DOUBT, DOUBT], Standing.OFF_BY_OTHERS),
+    "marked": ([OURS, NOT, NOT, NOT, DOUBT, NOT], Standing.OFF_BY_OTHERS),
     "marked, refused": ([OURS, NOT, NOT, NOT, NOT, NOT], Standing.OFF_BY_OTHERS),
     "a copied mark": ([NOT, NOT, NOT, NOT, DOUBT, NOT], Standing.OFF_BY_OTHERS),
     "a tombstone": ([NOT, NOT, OURS, NOT, OURS, OURS], Standing.OFF_BY_US),

@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from threading import Event
 
 from agentpackage.controller.cache import WATCHED, Cache
-from agentpackage.controller.reconcile.reconciliation import Context
+from agentpackage.controller.reconcile.context import Context
 from agentpackage.controller.scheduling.dispatcher import Dispatcher
 from agentpackage.kube.client import connect
 from agentpackage.kube.events import Events
@@ -24,7 +24,7 @@ async def dispatching(check_lease):
         for api in WATCHED:
             async for raw in kube.items(api.path()):
                 cache.put(api, raw)
-        context = Context.of(kube, NAMESPACE, cache, Events(kube), check_lease)
+        context = Context(kube, NAMESPACE, cache, Events(kube), check_lease)
         cleanup.push_async_callback(context.connections.aclose)
         term = asyncio.create_task(Dispatcher(context).run())
         try:

@@ -81,3 +81,14 @@ def test_liveness_fails_when_a_watch_is_dead(shut_out):
     until(lambda: not web.answers(f"{shut_out.url}/healthz"), "liveness to fail", 120)
     assert b"the watch of agentpackages is dead" in web.call("GET", f"{shut_out.url}/healthz").data
     assert not web.answers(f"{shut_out.url}/readyz")
+
+
+def test_a_watch_that_dies_again_and_again_fails_both_probes_until_it_lasts(operator, wire):
+    def probes():
+        return {web.answers(f"{operator.url}/{probe}") for probe in ("healthz", "readyz")}
+
+    wire.fault = on_watches(watch_error(500))
+    wire.cut_watches()
+    until(lambda: probes() == {False}, "both probes to fail")
+    wire.heal()
+    until(lambda: probes() == {True}, "both probes to pass")

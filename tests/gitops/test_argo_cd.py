@@ -2,36 +2,15 @@
 
 import pytest
 import yaml
-from lupa.lua51 import LuaRuntime
 
 from agentpackage.core.reason import Reason
 from agentpackage.resources import names
-from tests.support.documents import EXAMPLES, SME, load, package_resource
+from tests.gitops.lua import customization, execute, health
+from tests.support.documents import SME, package_resource
 from tests.support.proxy import answer, hang, on_writes
 from tests.support.team import reason, unique
 
-PATCH = load(EXAMPLES / "argocd" / "argocd-cm.yaml")["data"]
 DAILY = "spec.agent.limits.maxDailyUsageCost"
-
-
-def execute(script, resource):
-    lua = LuaRuntime()
-    lua.execute("getmetatable('').__index = nil; string, math, io, os, debug = nil")
-    lua.globals().obj = lua.table_from(resource, recursive=True)
-    return lua.execute(script)
-
-
-def customization(what, resource):
-    return PATCH[
-        f"resource.customizations.{what}.{resource['apiVersion'].split('/')[0]}_{resource['kind']}"
-    ]
-
-
-def health(handle):
-    resource = handle.get()
-    verdict = execute(customization("health", resource), resource)
-    assert verdict.message
-    return verdict.status, verdict.message
 
 
 def test_each_row_of_the_status_table(team, embedded, proxy, vendor, new_team):

@@ -7,9 +7,9 @@ import pytest
 from agentpackage.resources import names
 from hack import web
 from hack.processes import until
-from tests.support.documents import package
+from tests.support.documents import edited, package
 from tests.support.embedded import OTHER_PROJECT, route, serving
-from tests.support.proxy import answer, on_writes, plain_text, proxy_to, when
+from tests.support.proxy import answer, forward, on_writes, plain_text, proxy_to, rewrite, when
 from tests.support.team import condition, failures, reason
 
 EMAIL, DAILY = "spec.agent.outbound.email", "spec.agent.limits.maxDailyUsageCost"
@@ -108,8 +108,13 @@ def test_an_outage_whose_message_varies_does_not_churn_status(desk, proxy):
 
 @pytest.mark.parametrize(
     "gateway",
-    [plain_text(404, "404 page not found"), answer(404, {"message": "Not Found"})],
-    ids=["text", "json"],
+    [
+        plain_text(404, "404 page not found"),
+        answer(404, {"message": "Not Found"}),
+        answer(404, {"message": "upstream agent-api not found"}),
+        answer(404, {"error": {"code": "not_found"}}),
+    ],
+    ids=["text", "json", "an upstream", "a bare code"],
 )
 @pytest.mark.parametrize("everywhere", [True, False], ids=["all routes", "the export"])
 def test_a_gateways_404_is_not_absence(desk, embedded, proxy, gateway, everywhere):
@@ -121,6 +126,51 @@ def test_a_gateways_404_is_not_absence(desk, embedded, proxy, gateway, everywher
     assert reason(desk.start().edit({DAILY: 5}).sync()) == "PlatformUnavailable"
     assert reason(desk.delete(wait=False).sync()) == "PlatformUnavailable"
     assert len(proxy.writes) == 1
+
+
+@pytest.mark.parametrize("listing", [answer(200, {"items": [], "total": 0}), answer(404, {})])
+def test_the_platforms_own_bare_not_found_is_absence(team, proxy, embedded, listing):
+    not_found = answer(404, {"error": {"code": "not_found", "message": "Not found"}})
+
+    async def real(exchange):
+        if exchange.path.endswith("agent-packages"):
+            return await listing(exchange)
+        return await (not_found if "export" in exchange.path and not proxy.writes else forward)(
+            exchange
+        )
+
+    proxy.fault = real
+    team.package().becomes("Synced")
+
+
+def test_a_stopped_agent_that_runs_again_in_a_form_we_cannot_read_is_stopped_again(
+    desk, embedded, proxy
+):
+    desk.stop().becomes("Stopped")
+    unreadable = rewrite(lambda body: edited(body, {"spec.agent.agentType": "novel"}))
+    proxy.fault = when(lambda exchange: "export" in exchange.path, unreadable)
+    embedded.console({ACTIVE: True})
+    until(lambda: not embedded.agent()["isActive"], "a second stop")
+
+
+def test_a_correction_that_fails_does_not_hide_the_drift_or_the_plan(desk, embedded, proxy):
+    edit = {DAILY: 900, "spec.sync.approval": "Widening", "spec.sync.onDrift": "Correct"}
+    desk.edit(edit).becomes("AwaitingApproval")
+    proxy.fault = on_writes(answer(500))
+    embedded.console({EMAIL: "any"})
+    desk.until(lambda status: status.get("drift") and reason(status) == "AwaitingApproval")
+    proxy.heal()
+    desk.drifts("False")
+
+
+def test_dropping_ignore_and_approval_in_one_edit_waits(team, embedded):
+    desk = team.package({EMAIL: "any", "spec.sync.ignore": [EMAIL], "spec.sync.onDrift": "Correct"})
+    desk.becomes("Synced")
+    embedded.console({EMAIL: "none"})
+    desk.edit({"spec.sync.approval": "Always"}).sync()
+    desk.edit({"spec.sync.ignore": None, "spec.sync.approval": "Never"}).sync()
+    assert "plan" in desk.sync()
+    assert embedded.agent()["outbound"]["email"] == "none"
 
 
 def test_a_200_that_says_no_is_a_refusal(desk, proxy):

@@ -117,3 +117,12 @@ def test_a_stop_that_drops_a_null_as_argo_cds_action_does_still_stops(team, embe
     assert "sourceTenantId" not in desk.get()["spec"]["package"]["lineage"]
     desk.becomes("Stopped")
     assert not embedded.agent()["isActive"]
+
+
+def test_deleting_a_stopped_resource_does_not_lift_the_stop(team, embedded):
+    desk = team.package()
+    desk.becomes("Synced")
+    desk.stop().becomes("Stopped")
+    desk.delete()
+    team.package().becomes("AwaitingApproval")
+    assert not embedded.agent()["isActive"]

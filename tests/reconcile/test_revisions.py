@@ -268,5 +268,32 @@ class TestARestoreWithoutStatus:
         if not keeps_stop:
             del backup.resource["metadata"]["annotations"][names.STOP]
         backup.restore().sync()
-        assert reason(desk.start().sync()) == "Synced"
+        assert reason(desk.start().sync()) == ("Synced" if keeps_stop else "AwaitingApproval")
         assert embedded.agent()["isActive"] == keeps_stop
+
+    def test_that_brought_only_an_older_revision_never_widens_to_it(self, desk, embedded):
+        desk.edit({DAILY: 5, "spec.sync.onDrift": "Correct"}).becomes("Synced")
+        backup = Backup.take(desk)
+        del backup.revisions[-1]
+        invalid = {"spec.mailbox.processingRules": {"tenantId": "x"}}
+        assert reason(backup.restore_revisions().restore(invalid).sync()) == "Invalid"
+        assert embedded.agent()["limits"]["maxDailyUsageCost"] == 5
+
+
+def test_a_made_up_annotation_does_not_get_an_orphan_back(team, desk):
+    desk.edit({"spec.sync.onDelete": "Orphan"}).delete()
+    marked = {
+        "metadata.annotations": {names.FIRST_APPLY: "x"},
+        "metadata.finalizers": [names.FINALIZER],
+    }
+    assert reason(team.package(marked, {DAILY: 900}).sync()) == "AwaitingApproval"
+
+
+def test_drift_is_found_when_a_lost_revision_comes_back(desk, embedded):
+    backup = Backup(desk, desk.get(), desk.revisions())
+    desk.edit({DAILY: 99, "spec.sync.approval": "Always"}).becomes("AwaitingApproval")
+    desk.cluster.kubectl("delete", "agentrevisions", "--all", "-n", desk.namespace)
+    embedded.console({"spec.agent.outbound.email": "any"})
+    desk.drifts("Unknown")
+    backup.restore_revisions()
+    desk.drifts()

@@ -101,3 +101,11 @@ def test_a_stop_right_after_a_start_does_not_trust_a_stale_read(team, embedded, 
     until(lambda: len(proxy.writes) == 4, "the second stop")
     desk.becomes("Stopped")
     assert not embedded.agent()["isActive"]
+
+
+def test_a_default_is_learnt_again_by_a_resource_that_was_deleted_and_made_again(team, proxy):
+    proxy.fault = HABITS["has_its_own_ideas"]()
+    desk = team.package()
+    desk.becomes("Synced")
+    desk.delete()
+    team.package().becomes("Synced")

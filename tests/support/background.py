@@ -1,6 +1,7 @@
 """One event loop in a thread, so that tests can be plain functions."""
 
 import asyncio
+import itertools
 import threading
 from contextlib import contextmanager
 from functools import cache
@@ -34,3 +35,23 @@ class Blocking:
 
     def __getattr__(self, name):
         return lambda *args, **options: run(getattr(self._target, name)(*args, **options))
+
+
+@contextmanager
+def repeating(act, pause):
+    """Calls `act` with 0, 1, 2 and so on, for the length of the block."""
+    ended = threading.Event()
+
+    def loop():
+        for serial in itertools.count():
+            act(serial)
+            if ended.wait(pause):
+                return
+
+    thread = threading.Thread(target=loop)
+    thread.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        thread.join()

@@ -1,10 +1,13 @@
 """The embedded platform on a real socket, with a tenant that a test can edit."""
 
 import json
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from dataclasses import replace
 from urllib.parse import quote
 
 from agentpackage.embedded.server import listening
+from agentpackage.embedded.store import Store
+from agentpackage.outermind.document import Package
 from hack import web
 from tests.support.background import entered
 from tests.support.documents import EXAMPLES, PROJECT, as_patch, edited, load
@@ -66,6 +69,12 @@ class Embedded(Remote):
         self.tenant = edited(self.tenant, edit)
         self.file.with_suffix(".next").write_text(json.dumps(self.tenant))
         self.file.with_suffix(".next").replace(self.file)
+
+    def store_behind_its_back(self, document):
+        """As an earlier release may have stored it."""
+        with closing(Store(self.data)) as store, store.transaction(writes=True):
+            live = Package.model_validate(document).wire()
+            store.save_package(replace(store.package(document["metadata"]["name"]), live=live))
 
     def add_tool(self, tool, *versions):
         tools = self.tenant["registry"]["tools"]

@@ -158,6 +158,14 @@ async def hang(_exchange):
     await asyncio.Future()
 
 
+def slowly(seconds):
+    async def fault(exchange):
+        await asyncio.sleep(seconds)
+        return await forward(exchange)
+
+    return fault
+
+
 async def drop(exchange):
     return exchange.hang_up()
 

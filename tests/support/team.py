@@ -5,15 +5,19 @@ import uuid
 from urllib.parse import quote
 
 from agentpackage.core.data import at
+from agentpackage.kube.client import METADATA_ONLY
 from agentpackage.resources import names
 from agentpackage.resources.kinds import KINDS
 from agentpackage.resources.revision import TIME, Owner, label_of
 from hack.generate import NAMESPACE
 from hack.processes import until
+from tests.support.background import repeating
 from tests.support.documents import as_patch, definition_resource, edited, package_resource
 from tests.support.embedded import EXPORT_PATH
 
-APIS = {api.kind: api for api in (*(kind.api for kind in KINDS), names.AGENT_PLATFORM)}
+APIS = {
+    api.kind: api for api in (*(kind.api for kind in KINDS), names.AGENT_PLATFORM, names.AGENT_STOP)
+}
 
 
 def unique(prefix):
@@ -106,6 +110,12 @@ class Handle:
 
         return until(check, lambda: f"{causes}: {[r['spec']['cause'] for r in self.revisions()]}")
 
+    def keeps_changing(self, edit):
+        """For the length of a `with` block. `edit` takes a serial number."""
+        return repeating(
+            lambda serial: self.cluster.call("PATCH", self.path, as_patch(edit(serial))), 0.02
+        )
+
     def replace(self):
         self.cluster.kubectl("replace", "-f", "-", stdin=json.dumps(self.manifest))
         return self
@@ -137,7 +147,7 @@ def failures(status):
 class Team:
     def __init__(self, cluster, url, key, project, name=None):
         self.cluster, self.name = cluster, name or unique("team")
-        self.namespaces = []
+        self.namespaces, self.locks = [], []
         self.namespace = self.add_namespace()
         secret = self.put_secret(self.name, key)
         spec = {
@@ -181,12 +191,28 @@ class Team:
     def definition(self, *edits):
         return self.own(definition_resource(), *edits).create()
 
+    def lock(self, **spec):
+        """An AgentStop. It covers only this team's platform."""
+        head = {"apiVersion": "agentpackage.dev/v1", "kind": "AgentStop"}
+        spec = {"reason": "an incident", "platform": self.name, **spec}
+        self.locks.append(
+            stop := Handle(
+                self.cluster, {**head, "metadata": {"name": unique("lock")}, "spec": spec}
+            )
+        )
+        return stop.create()
+
     def close(self):
         for namespace in self.namespaces:
             for kind in KINDS:
-                listing = self.cluster.call("GET", kind.api.path(namespace))
-                for item in listing.json.get("items", []) if listing.status == 200 else []:
+                listing = self.cluster.call(
+                    "GET", kind.api.path(namespace), None, {"Accept": METADATA_ONLY}
+                )
+                for item in listing.json.get("items") or [] if listing.status == 200 else []:
                     path = kind.api.path(namespace, item["metadata"]["name"])
                     self.cluster.call("DELETE", path)
                     self.cluster.call("PATCH", path, {"metadata": {"finalizers": None}})
+        for stop in self.locks:
+            self.cluster.call("DELETE", stop.path)
+            self.cluster.call("PATCH", stop.path, {"metadata": {"finalizers": None}})
         self.cluster.call("DELETE", self.platform.path)

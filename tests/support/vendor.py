@@ -57,6 +57,11 @@ class Vendor:
     def gate(self, agent, status):
         self.call("POST", "/stand-in/gate", {"agentId": agent, "status": status}).checked()
 
+    def add_gate_policy(self, agent):
+        self.call(
+            "POST", "/stand-in/gate-policy", {"agentId": agent, "projectId": self.project}
+        ).checked()
+
     def approve(self, agent):
         self.call("POST", "/stand-in/approve", {"agentId": agent}).checked()
 

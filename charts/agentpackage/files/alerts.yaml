@@ -23,6 +23,13 @@ groups:
         annotations:
           summary: "{{ $labels.kind }} {{ $labels.resource_namespace }}/{{ $labels.name }} is off, and has drifted"
           description: Find out who switched it off. Then approve the plan that starts it, or declare it off.
+      - alert: AgentStopIncomplete
+        expr: max by (name) (agentpackage_stop_still_running) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "Agents that the AgentStop {{ $labels.name }} covers may still run"
+          description: Its status.running says which, and why.
       - alert: AgentPlanWaiting
         expr: max by (kind, resource_namespace, name) (agentpackage_resource_awaiting_approval) == 1
         for: 4h

@@ -242,3 +242,62 @@ spec:
   policyName: agentplatforms.fields.agentpackage.dev
   validationActions:
     - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: agentstops.fields.agentpackage.dev
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - agentpackage.dev
+        apiVersions:
+          - '*'
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - agentstops
+  variables:
+    - name: new
+      expression: dyn(object)
+    - name: old
+      expression: dyn(oldObject)
+    - name: now
+      expression: |-
+        (type(variables.new) == map ? variables.new.transformList(k, v, !(k in ['apiVersion', 'kind', 'metadata', 'spec', 'status']) ? '' + k + ': unknown field;' : v == null && !(k in ['apiVersion', 'kind', 'metadata', 'status']) ? '' + k + ': must not be null;' : '').join() +
+        ('spec' in variables.new ? (type(variables.new['spec']) == map ? variables.new['spec'].transformList(k, v, !(k in ['reason', 'platform', 'namespaceSelector', 'selector', 'names']) ? 'spec.' + k + ': unknown field;' : v == null ? 'spec.' + k + ': must not be null;' : '').join() +
+        ('namespaceSelector' in variables.new['spec'] ? (type(variables.new['spec']['namespaceSelector']) == map ? variables.new['spec']['namespaceSelector'].transformList(k, v, !(k in ['matchLabels', 'matchExpressions']) ? 'spec.namespaceSelector.' + k + ': unknown field;' : v == null ? 'spec.namespaceSelector.' + k + ': must not be null;' : '').join() +
+        ('matchLabels' in variables.new['spec']['namespaceSelector'] ? (type(variables.new['spec']['namespaceSelector']['matchLabels']) == map ? variables.new['spec']['namespaceSelector']['matchLabels'].transformList(k3, v3, v3 == null ? 'spec.namespaceSelector.matchLabels.' + k3 + ': must not be null;' : '').join() : '') : '') +
+        ('matchExpressions' in variables.new['spec']['namespaceSelector'] ? (type(variables.new['spec']['namespaceSelector']['matchExpressions']) == list ? variables.new['spec']['namespaceSelector']['matchExpressions'].transformList(k3, v3, (type(v3) == map ? v3.transformList(k, v, !(k in ['key', 'operator', 'values']) ? 'spec.namespaceSelector.matchExpressions[' + string(k3) + '].' + k + ': unknown field;' : v == null ? 'spec.namespaceSelector.matchExpressions[' + string(k3) + '].' + k + ': must not be null;' : '').join() : '')).join() : '') : '') : '') : '') +
+        ('selector' in variables.new['spec'] ? (type(variables.new['spec']['selector']) == map ? variables.new['spec']['selector'].transformList(k, v, !(k in ['matchLabels', 'matchExpressions']) ? 'spec.selector.' + k + ': unknown field;' : v == null ? 'spec.selector.' + k + ': must not be null;' : '').join() +
+        ('matchLabels' in variables.new['spec']['selector'] ? (type(variables.new['spec']['selector']['matchLabels']) == map ? variables.new['spec']['selector']['matchLabels'].transformList(k3, v3, v3 == null ? 'spec.selector.matchLabels.' + k3 + ': must not be null;' : '').join() : '') : '') +
+        ('matchExpressions' in variables.new['spec']['selector'] ? (type(variables.new['spec']['selector']['matchExpressions']) == list ? variables.new['spec']['selector']['matchExpressions'].transformList(k3, v3, (type(v3) == map ? v3.transformList(k, v, !(k in ['key', 'operator', 'values']) ? 'spec.selector.matchExpressions[' + string(k3) + '].' + k + ': unknown field;' : v == null ? 'spec.selector.matchExpressions[' + string(k3) + '].' + k + ': must not be null;' : '').join() : '')).join() : '') : '') : '') : '') : '') : '') : '')
+    - name: before
+      expression: |-
+        (type(variables.old) == map ? variables.old.transformList(k, v, !(k in ['apiVersion', 'kind', 'metadata', 'spec', 'status']) ? '' + k + ': unknown field;' : v == null && !(k in ['apiVersion', 'kind', 'metadata', 'status']) ? '' + k + ': must not be null;' : '').join() +
+        ('spec' in variables.old ? (type(variables.old['spec']) == map ? variables.old['spec'].transformList(k, v, !(k in ['reason', 'platform', 'namespaceSelector', 'selector', 'names']) ? 'spec.' + k + ': unknown field;' : v == null ? 'spec.' + k + ': must not be null;' : '').join() +
+        ('namespaceSelector' in variables.old['spec'] ? (type(variables.old['spec']['namespaceSelector']) == map ? variables.old['spec']['namespaceSelector'].transformList(k, v, !(k in ['matchLabels', 'matchExpressions']) ? 'spec.namespaceSelector.' + k + ': unknown field;' : v == null ? 'spec.namespaceSelector.' + k + ': must not be null;' : '').join() +
+        ('matchLabels' in variables.old['spec']['namespaceSelector'] ? (type(variables.old['spec']['namespaceSelector']['matchLabels']) == map ? variables.old['spec']['namespaceSelector']['matchLabels'].transformList(k3, v3, v3 == null ? 'spec.namespaceSelector.matchLabels.' + k3 + ': must not be null;' : '').join() : '') : '') +
+        ('matchExpressions' in variables.old['spec']['namespaceSelector'] ? (type(variables.old['spec']['namespaceSelector']['matchExpressions']) == list ? variables.old['spec']['namespaceSelector']['matchExpressions'].transformList(k3, v3, (type(v3) == map ? v3.transformList(k, v, !(k in ['key', 'operator', 'values']) ? 'spec.namespaceSelector.matchExpressions[' + string(k3) + '].' + k + ': unknown field;' : v == null ? 'spec.namespaceSelector.matchExpressions[' + string(k3) + '].' + k + ': must not be null;' : '').join() : '')).join() : '') : '') : '') : '') +
+        ('selector' in variables.old['spec'] ? (type(variables.old['spec']['selector']) == map ? variables.old['spec']['selector'].transformList(k, v, !(k in ['matchLabels', 'matchExpressions']) ? 'spec.selector.' + k + ': unknown field;' : v == null ? 'spec.selector.' + k + ': must not be null;' : '').join() +
+        ('matchLabels' in variables.old['spec']['selector'] ? (type(variables.old['spec']['selector']['matchLabels']) == map ? variables.old['spec']['selector']['matchLabels'].transformList(k3, v3, v3 == null ? 'spec.selector.matchLabels.' + k3 + ': must not be null;' : '').join() : '') : '') +
+        ('matchExpressions' in variables.old['spec']['selector'] ? (type(variables.old['spec']['selector']['matchExpressions']) == list ? variables.old['spec']['selector']['matchExpressions'].transformList(k3, v3, (type(v3) == map ? v3.transformList(k, v, !(k in ['key', 'operator', 'values']) ? 'spec.selector.matchExpressions[' + string(k3) + '].' + k + ': unknown field;' : v == null ? 'spec.selector.matchExpressions[' + string(k3) + '].' + k + ': must not be null;' : '').join() : '')).join() : '') : '') : '') : '') : '') : '') : '').split(';')
+    - name: added
+      expression: variables.now.split(';').filter(fault, !(fault in variables.before))
+  validations:
+    - expression: variables.now == '' || size(variables.added) == 0
+      messageExpression: variables.added.transformList(i, fault, i < 20, string(fault)).join('; ')
+      message: has unknown fields or nulls; `agentpkg validate` lists them
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: agentstops.fields.agentpackage.dev
+spec:
+  policyName: agentstops.fields.agentpackage.dev
+  validationActions:
+    - Deny

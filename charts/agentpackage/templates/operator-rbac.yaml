@@ -23,8 +23,11 @@ rules:
     resources: [agentplatforms]
     verbs: [get, list, watch]
   - apiGroups: [agentpackage.dev]
-    resources: [agentdefinitions/status, agentplatforms/status]
+    resources: [agentdefinitions/status, agentplatforms/status, agentstops/status]
     verbs: [patch]
+  - apiGroups: [agentpackage.dev]
+    resources: [agentstops]
+    verbs: [get, list, watch, patch]
   - apiGroups: [agentpackage.dev]
     resources: [agentrevisions]
     verbs: [get, list, watch, create, delete]
@@ -41,10 +44,13 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
-  # To tell the deletion of a CRD from that of an agent.
+  # To tell the deletion of a CRD from that of an agent or a stop.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
-    resourceNames: [agentpackages.provisioning.outermind.ai, agentdefinitions.agentpackage.dev]
+    resourceNames:
+      - agentpackages.provisioning.outermind.ai
+      - agentdefinitions.agentpackage.dev
+      - agentstops.agentpackage.dev
     verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -22,6 +22,24 @@ rules:
     resources: [agentdefinitions]
     verbs: {{ toJson $verbs }}
   - apiGroups: [agentpackage.dev]
-    resources: [agentplatforms, agentrevisions]
+    resources: [agentplatforms, agentrevisions, agentstops]
     verbs: {{ toJson $read }}
 {{- end }}
+---
+# For the security team. Bind it with a ClusterRoleBinding.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: agentpackage-responder
+  labels:
+    {{- include "agentpackage.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [agentpackage.dev]
+    resources: [agentstops]
+    verbs: {{ concat $read (list "create" "update" "patch" "delete") | toJson }}
+  - apiGroups: [provisioning.outermind.ai]
+    resources: [agentpackages]
+    verbs: {{ toJson $read }}
+  - apiGroups: [agentpackage.dev]
+    resources: [agentdefinitions, agentplatforms, agentrevisions]
+    verbs: {{ toJson $read }}

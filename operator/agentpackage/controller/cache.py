@@ -1,18 +1,20 @@
-"""What the cluster holds, as last seen: agent resources, AgentPlatforms and namespace labels."""
+"""What the cluster holds, as last seen: our resources, and the labels of namespaces."""
 
 from dataclasses import dataclass
 from typing import Protocol
 
-from agentpackage.controller.cached import CachedResource, Claim, cached, version_of
+from agentpackage.controller.cached import CachedResource, Claim, cached, shrink, version_of
 from agentpackage.core.data import Json
 from agentpackage.core.problem import Problem
 from agentpackage.kube.client import NAMESPACE
 from agentpackage.resources.kinds import KINDS
-from agentpackage.resources.names import AGENT_PLATFORM, ResourceType
+from agentpackage.resources.names import AGENT_PLATFORM, AGENT_STOP, ResourceType
 from agentpackage.resources.platform import PlatformSpec, parse_platform
 
 AGENT_KINDS = {kind.api: kind for kind in KINDS}
-WATCHED = (*AGENT_KINDS, AGENT_PLATFORM, NAMESPACE)
+WATCHED = (*AGENT_KINDS, AGENT_PLATFORM, NAMESPACE, AGENT_STOP)
+# An install that was only partly upgraded lacks the right to watch these.
+OPTIONAL = (AGENT_STOP,)
 
 
 @dataclass(frozen=True)
@@ -29,12 +31,15 @@ class Listener(Protocol):
 
     def namespace_changed(self, name: str) -> None: ...
 
+    def stop_changed(self, name: str) -> None: ...
+
 
 class Cache:
     def __init__(self) -> None:
         self.agents: dict[str, CachedResource] = {}
         self.platforms: dict[str, Platform] = {}
         self.labels: dict[str, dict[str, str]] = {}
+        self.stops: dict[str, Json] = {}
         self.listener: Listener | None = None
         self._namespaces: dict[str, str] = {}  # each one's uid, by name
         self._claimants: dict[Claim, tuple[str, ...]] = {}
@@ -49,6 +54,8 @@ class Cache:
     def uids(self, api: ResourceType) -> set[str]:
         if api == NAMESPACE:
             return set(self._namespaces.values())
+        if api == AGENT_STOP:
+            return {stop["metadata"]["uid"] for stop in self.stops.values()}
         if api == AGENT_PLATFORM:
             return {platform.uid for platform in self.platforms.values()}
         return {uid for uid, entry in self.agents.items() if entry.kind.api is api}
@@ -58,11 +65,19 @@ class Cache:
         if api == NAMESPACE:
             self._namespaces[metadata["name"]] = metadata["uid"]
             self._set_labels(metadata["name"], metadata.get("labels", {}))
+        elif api == AGENT_STOP:
+            if (known := self.stops.get(metadata["name"])) is None or version_of(
+                known
+            ) < version_of(raw):
+                self._set_stop(metadata["name"], raw)
         elif api == AGENT_PLATFORM:
             platform = Platform(metadata["uid"], metadata["generation"], parse_platform(raw))
             self._set_platform(metadata["name"], platform)
         elif (old := self.agents.get(metadata["uid"])) is None or old.version < version_of(raw):
             self._set_agent(old, cached(AGENT_KINDS[api], raw))
+
+    def shrink(self, raw: Json) -> Json:
+        return shrink(raw)
 
     def drop(self, uid: str) -> None:
         if uid in self.agents:
@@ -70,6 +85,8 @@ class Cache:
             return
         for name in _named(uid, {name: found.uid for name, found in self.platforms.items()}):
             self._set_platform(name, None)
+        for name in _named(uid, {name: raw["metadata"]["uid"] for name, raw in self.stops.items()}):
+            self._set_stop(name, None)
         for name in _named(uid, self._namespaces):
             del self._namespaces[name], self.labels[name]
 
@@ -93,6 +110,13 @@ class Cache:
             self.platforms[name] = platform
         if self.listener:
             self.listener.platform_changed(name, old_spec)
+
+    def _set_stop(self, name: str, raw: Json) -> None:
+        self.stops.pop(name, None)
+        if raw:
+            self.stops[name] = raw
+        if self.listener:
+            self.listener.stop_changed(name)
 
     def _set_labels(self, namespace: str, labels: dict[str, str]) -> None:
         old, self.labels[namespace] = self.labels.get(namespace), labels

@@ -1,4 +1,8 @@
-"""An agent resource as the cache keeps it: packed, beside the few facts that scheduling needs."""
+"""An agent resource as the cache keeps it: packed, beside the few facts that scheduling needs.
+
+A large one is kept without its spec, and is read again when it is reconciled. So the cache costs
+about the same for each resource, whatever is in it.
+"""
 
 import json
 import zlib
@@ -9,11 +13,24 @@ from typing import Any, NamedTuple
 from agentpackage.core.data import Json, at, items_at, without
 from agentpackage.core.plan import Effect
 from agentpackage.core.reason import PROGRESSING, Reason
+from agentpackage.kube.decoding import DEEPEST, brackets
 from agentpackage.resources import names
-from agentpackage.resources.agent import AgentResource
+from agentpackage.resources.agent import AgentResource, outline
 from agentpackage.resources.kinds import AgentKind
 
-REQUESTS = (names.APPROVE, names.STOP, names.SYNC)
+KEPT_ANNOTATIONS = (*names.REQUESTS, names.FIRST_APPLY, *names.GIT_REVISIONS)
+LARGE_BYTES = 32 * 2**10
+# Marks an object whose spec was cut to its outline on the way in.
+SHRUNK = "agentpackage.dev/shrunk"
+# These apply whole manifests. A stop that one of them sets or removes is declared in Git.
+MANIFEST_WRITERS = (
+    "argocd-controller",
+    "helm",
+    "helm-controller",
+    "kubectl-client-side-apply",
+    "kubectl-create",
+    "kubectl-replace",
+)
 
 
 class Claim(NamedTuple):
@@ -22,6 +39,20 @@ class Claim(NamedTuple):
     kind: str
     platform: str
     name: str
+
+
+class StopOwners(NamedTuple):
+    """What the field managers of the stop annotation say about it."""
+
+    is_declared: bool = False
+    # Flux takes over every manager whose name starts with kubectl, and drops its fields.
+    is_kubectls: bool = False
+    is_ours: bool = False
+
+    @property
+    def must_change(self) -> bool:
+        """We co-own a stop that Flux would drop, and never one that Git may take back."""
+        return self.is_declared if self.is_ours else self.is_kubectls and not self.is_declared
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,34 +72,39 @@ class CachedResource:
     has_drift: bool
     drift_widens: bool
     is_running: bool | None
-    # Applied, and without what the operator gives every applied resource.
-    lacks_finalizer: bool
-    lacks_revision: bool
+    # Where it applied its agent, or "".
+    applied_to: str
+    has_finalizer: bool
+    is_deleted: bool
+    has_revision: bool
+    # The AgentStops that its status names.
+    held_by: tuple[str, ...]
+    stop_owners: StopOwners
+    # Changes with its labels.
+    labelling: int
+    is_whole: bool
     packed: bytes
 
     def resource(self) -> AgentResource[Any]:
         return AgentResource(self.kind, json.loads(zlib.decompress(self.packed)))
 
     @property
-    def must_stop(self) -> bool:
-        return self.is_stopped and self.reason != Reason.STOPPED
+    def lacks_finalizer(self) -> bool:
+        return bool(self.applied_to) and not (self.has_finalizer or self.is_deleted)
 
 
 def cached(kind: AgentKind[Any], raw: Json) -> CachedResource:
     """Reads raw fields only: it runs for each event, where the models would be too slow."""
-    metadata, status = without(raw["metadata"], "managedFields"), raw.get("status", {})
-    # kubectl's own annotation is a second copy of the spec.
-    annotations = metadata["annotations"] = {
-        key: value
-        for key, value in metadata.get("annotations", {}).items()
-        if key in (*REQUESTS, names.FIRST_APPLY, *names.GIT_REVISIONS)
-    }
-    ready = (c["reason"] for c in items_at(status, "conditions") if c["type"] == "Ready")
-    running = (c["status"] for c in items_at(status, "conditions") if c["type"] == "Running")
-    is_held = names.FINALIZER in metadata.get("finalizers", ()) or "deletionTimestamp" in metadata
-    reason, drift = intern(next(ready, "")), items_at(status, "drift")
-    agent = at(status, "applied.name") or kind.format.name(kind.to_document(raw))
-    packed = json.dumps({**raw, "metadata": metadata}, separators=(",", ":"))
+    stop_owners, raw = _stop_owners(raw["metadata"]), without_extras(raw)
+    metadata, status = raw["metadata"], raw.get("status", {})
+    annotations, conditions = (
+        metadata["annotations"],
+        {c["type"]: c for c in items_at(status, "conditions")},
+    )
+    reason, drift = intern(at(conditions, "Ready.reason") or ""), items_at(status, "drift")
+    whole = None if SHRUNK in raw else _encoded(raw)
+    agent = at(status, "applied.name") or kind.format.name(kind.to_document(outline(raw)))
+    applied_to = intern(at(status, "applied.target") or "")
     return CachedResource(
         kind=kind,
         uid=metadata["uid"],
@@ -76,18 +112,44 @@ def cached(kind: AgentKind[Any], raw: Json) -> CachedResource:
         name=metadata["name"],
         version=version_of(raw),
         claim=Claim(kind.api.kind, intern(at(raw, "spec.sync.platform") or "default"), agent),
-        request=hash((metadata["generation"], *map(annotations.get, REQUESTS))),
+        request=hash((metadata["generation"], *map(annotations.get, names.REQUESTS))),
         is_stopped=names.STOP in annotations,
         is_pending=_is_pending(metadata, status, reason),
-        target=intern(at(status, "applied.target") or "") if "appliedVersion" in status else "",
+        target=applied_to if "appliedVersion" in status else "",
         reason=reason,
         has_drift=bool(drift),
         drift_widens=any(change["effect"] == Effect.WIDENS for change in drift),
-        is_running={"True": True, "False": False}.get(next(running, "")),
-        lacks_finalizer="applied" in status and not is_held,
-        lacks_revision="applied" in status and not at(status, "record.revision"),
-        packed=zlib.compress(packed.encode(), level=1),
+        is_running={"True": True, "False": False}.get(at(conditions, "Running.status")),
+        applied_to=applied_to,
+        has_finalizer=names.FINALIZER in metadata.get("finalizers", ()),
+        is_deleted="deletionTimestamp" in metadata,
+        has_revision=bool(at(status, "record.revision")),
+        held_by=tuple(items_at(status, "record.heldBy")),
+        stop_owners=stop_owners,
+        labelling=hash(tuple(metadata.get("labels", {}).items())),
+        is_whole=whole is not None,
+        packed=zlib.compress(whole or json.dumps(_essentials(raw)).encode(), level=1),
     )
+
+
+def shrink(raw: Json) -> Json:
+    """For an object on its way to the cache, so that large ones do not pile up before it."""
+    metadata = raw.get("metadata", {})
+    if "namespace" not in metadata or _encoded(lean := without_extras(raw)) is not None:
+        return raw
+    owners = [_only_stop(entry) for entry in metadata.get("managedFields", []) if _owns_stop(entry)]
+    metadata = {**lean["metadata"], "managedFields": owners}
+    return {**outline(lean), "metadata": metadata, "status": raw.get("status", {}), SHRUNK: True}
+
+
+def without_extras(raw: Json) -> Json:
+    """Without managedFields and other tools' annotations, which can be copies of the spec."""
+    metadata = without(raw["metadata"], "managedFields")
+    annotations = metadata.get("annotations", {})
+    metadata["annotations"] = {
+        key: annotations[key] for key in KEPT_ANNOTATIONS if key in annotations
+    }
+    return {**raw, "metadata": metadata}
 
 
 def version_of(raw: Json) -> int:
@@ -95,14 +157,61 @@ def version_of(raw: Json) -> int:
     return int(raw["metadata"]["resourceVersion"])
 
 
+def _encoded(raw: Json) -> bytes | None:
+    """None if it is large."""
+    try:
+        data = json.dumps(raw, separators=(",", ":")).encode()
+    except RecursionError:
+        return None
+    return data if len(data) <= LARGE_BYTES and brackets(data) <= DEEPEST else None
+
+
+def _essentials(raw: Json) -> Json:
+    """What deciding among several resources of one agent needs."""
+    metadata, status = raw["metadata"], raw.get("status", {})
+    kept = {key: value[:200] for key, value in metadata["annotations"].items()}
+    plan = {"id": "", "action": "", "revision": at(status, "plan.revision")}
+    return {
+        **outline(raw),
+        "metadata": {**metadata, "annotations": kept},
+        "status": {"applied": status.get("applied"), "plan": plan},
+    }
+
+
+def _stop_owners(metadata: Json) -> StopOwners:
+    if names.STOP not in metadata.get("annotations", {}):
+        return _NOBODY
+    owners = [entry for entry in metadata.get("managedFields", []) if _owns_stop(entry)]
+    others = [entry for entry in owners if entry["manager"] != names.STOP_MANAGER]
+    return StopOwners(
+        is_declared=any(
+            e["operation"] == "Apply" or e["manager"] in MANIFEST_WRITERS for e in others
+        ),
+        is_kubectls=any(entry["manager"].startswith("kubectl") for entry in others),
+        is_ours=len(others) < len(owners),
+    )
+
+
+_NOBODY = StopOwners()
+
+
+def _only_stop(entry: Json) -> Json:
+    return {**entry, "fieldsV1": {"f:metadata": {"f:annotations": {f"f:{names.STOP}": {}}}}}
+
+
+def _owns_stop(entry: Json) -> bool:
+    return f"f:{names.STOP}" in (at(entry, "fieldsV1.f:metadata.f:annotations") or {})
+
+
 def _is_pending(metadata: Json, status: Json, reason: str) -> bool:
     """Whether something was asked for that the status does not answer yet."""
     annotations = metadata["annotations"]
+    is_stopped = names.STOP in annotations or bool(at(status, "record.heldBy"))
     return (
         status.get("observedGeneration") != metadata["generation"]
         or reason in PROGRESSING
         or "deletionTimestamp" in metadata
-        or (names.STOP in annotations) != (reason == Reason.STOPPED)
+        or is_stopped != (reason == Reason.STOPPED)
         or annotations.get(names.SYNC) not in (None, status.get("lastHandledSync"))
         or annotations.get(names.APPROVE, "") == at(status, "plan.id")
     )

@@ -22,6 +22,8 @@ class Situation:
     undoes_outside_stop: bool = False
     changes_stranger: bool = False
     overwrites_unreadable: bool = False
+    # The agent was stopped, and the stop went missing, as in a restore.
+    lifts_lost_stop: bool = False
 
 
 def situation_of(
@@ -67,6 +69,8 @@ def decide(situation: Situation) -> Verdict:
 def why_it_waits(situation: Situation) -> str | None:
     if situation.undoes_outside_stop:
         return "it switches on an agent that was switched off on the platform"
+    if situation.lifts_lost_stop:
+        return "it switches on an agent whose stop went missing, and was not lifted by anyone"
     if situation.changes_stranger:
         return "it changes an agent that this resource has never managed"
     if situation.overwrites_unreadable:

@@ -23,6 +23,10 @@ REQUESTS = Counter(
 PLATFORM_READY = Gauge(
     "agentpackage_platform_ready", "1 if each endpoint answers and takes each key.", ["platform"]
 )
+STOP_MATCHED = Gauge("agentpackage_stop_matched", "Agents that an AgentStop covers.", ["name"])
+STOP_RUNNING = Gauge(
+    "agentpackage_stop_still_running", "Those of them that may still run.", ["name"]
+)
 
 
 def count_reconcile(kind: str, result: str, seconds: float) -> None:
@@ -32,3 +36,13 @@ def count_reconcile(kind: str, result: str, seconds: float) -> None:
 
 def count_request(platform: str, method: str, status: str) -> None:
     REQUESTS.labels(platform, method, status).inc()
+
+
+def set_stop(name: str, *, matched: int, running: int) -> None:
+    STOP_MATCHED.labels(name).set(matched)
+    STOP_RUNNING.labels(name).set(running)
+
+
+def forget_stop(name: str) -> None:
+    STOP_MATCHED.remove(name)
+    STOP_RUNNING.remove(name)

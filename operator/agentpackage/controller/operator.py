@@ -4,6 +4,7 @@ import asyncio
 import gc
 import logging
 import signal
+import sys
 import time
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
@@ -15,9 +16,9 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from agentpackage.controller import handlers
 from agentpackage.controller.bootstrap import bootstrap
-from agentpackage.controller.cache import WATCHED, Cache
+from agentpackage.controller.cache import OPTIONAL, WATCHED, Cache
 from agentpackage.controller.gauges import Snapshot
-from agentpackage.controller.reconcile.reconciliation import Context
+from agentpackage.controller.reconcile.context import Context
 from agentpackage.controller.scheduling.dispatcher import Dispatcher
 from agentpackage.core.data import Json
 from agentpackage.kube.client import Kube, connect
@@ -42,7 +43,9 @@ class Operator:
     def __init__(self, kube: Kube, options: Options) -> None:
         self._kube, self._options = kube, options
         self._cache = Cache()
-        self._watches = Watches(kube, WATCHED, self._cache, partial(handlers.register, self._cache))
+        self._watches = Watches(
+            kube, WATCHED, self._cache, partial(handlers.register, self._cache), OPTIONAL
+        )
         self._lease = Lease(kube, options.namespace, options.identity)
         self._events = Events(kube)
         self._dispatcher: Dispatcher | None = None
@@ -74,7 +77,7 @@ class Operator:
 
     async def _term(self) -> None:
         kube, options = self._kube, self._options
-        context = Context.of(kube, options.namespace, self._cache, self._events, self._lease.check)
+        context = Context(kube, options.namespace, self._cache, self._events, self._lease.check)
         try:
             async with aclosing(context.connections), asyncio.TaskGroup() as group:
                 self._dispatcher = Dispatcher(context)
@@ -107,15 +110,16 @@ class Operator:
 
     async def _liveness(self, _request: web.Request) -> web.Response:
         queues = self._dispatcher.queues.values() if self._dispatcher else ()
-        faults = [f"the watch of {plural} is dead" for plural in self._watches.dead()]
+        faults = [f"the watch of {plural} is dead" for plural in self._watches.health.dead()]
         faults += [
             f"a worker of {q.platform} hangs" for q in queues if q.is_stuck(time.monotonic())
         ]
         return web.Response(status=503 if faults else 200, text="\n".join(faults) or "ok")
 
     async def _readiness(self, _request: web.Request) -> web.Response:
-        is_ready = self._watches.are_complete
-        return web.Response(status=200 if is_ready else 503, text="ok" if is_ready else "listing")
+        faults = [f"the watch of {plural} is failing" for plural in self._watches.health.stale()]
+        faults += [] if self._watches.are_complete else ["listing"]
+        return web.Response(status=503 if faults else 200, text="\n".join(faults) or "ok")
 
     async def _metrics(self, request: web.Request) -> web.Response:
         body = generate_latest()
@@ -129,5 +133,7 @@ async def run(options: Options) -> None:
     # Decoding JSON makes many objects and no cycles, and each full collection stalls every worker.
     gc.freeze()
     gc.set_threshold(20_000)
+    # While a thread validates a large spec, the event loop waits this long after each system call.
+    sys.setswitchinterval(0.0005)
     async with connect() as kube:
         await Operator(kube, options).run()

@@ -17,13 +17,13 @@ class TooDeepError(ValueError):
         super().__init__(TOO_DEEP)
 
 
-def loads(data: bytes | str, **options: Any) -> Json:
+def loads(data: bytes | str, *, deepest: int = MAX_DEPTH, **options: Any) -> Json:
     """Decode strict JSON, or raise ValueError."""
     try:
         value = json.loads(data, parse_float=number_from, parse_constant=number_from, **options)
     except RecursionError:
         raise TooDeepError from None
-    if is_too_deep(value):
+    if is_too_deep(value, deepest):
         raise TooDeepError
     return value
 
@@ -39,9 +39,9 @@ def whole(number: float) -> float:
     return int(number) if number % 1 == 0 and abs(number) < 2**53 else number
 
 
-def is_too_deep(value: Json) -> bool:
+def is_too_deep(value: Json, deepest: int = MAX_DEPTH) -> bool:
     level = [value]
-    for _ in range(MAX_DEPTH):
+    for _ in range(deepest):
         level = [child for parent in level for child in _children(parent)]
         if not level:
             return False

@@ -17,7 +17,14 @@ Doc = TypeVar("Doc", bound=Model)
 class Kind(Protocol[Doc]):
     """A document format. It is pure: the controller, the CLI and the embedded platform share it."""
 
-    def parse(self, raw: Json) -> Doc | list[Problem]: ...
+    def parse(self, raw: Json) -> Doc | list[Problem]:
+        return self.beyond_limits(raw) or self.parse_unlimited(raw)
+
+    def beyond_limits(self, raw: Json) -> list[Problem]:
+        """It is quick on any input."""
+
+    def parse_unlimited(self, raw: Json) -> Doc | list[Problem]:
+        """Only for what was applied before there were limits."""
 
     def name(self, raw: Json) -> str:
         """The agent's name on the platform. It works on an invalid document too."""
@@ -69,6 +76,7 @@ class Unknown:
 
     why: str
     exists: bool = False  # True if it shows that there is one
+    is_off: bool = False  # True if it shows that much
 
 
 Observation = Live[Doc] | Absent | Unknown

@@ -3,6 +3,7 @@
 import difflib
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import TypeVar
 
 from pydantic import ValidationError
@@ -15,6 +16,11 @@ from agentpackage.core.schema import object_arm, schema_of
 from agentpackage.core.text import summary
 
 M = TypeVar("M", bound=Model)
+
+# Nobody reads more, and each one costs a search for what was meant.
+MOST_PROBLEMS = 1000
+# Comparing two words takes up to the cube of their length.
+LONGEST_WORD = 80
 
 # By pydantic's error type. `got` is the offending value; the rest comes from the error's context.
 MESSAGES = {
@@ -39,12 +45,13 @@ MESSAGES = {
 
 def check(model: type[M], raw: Json, others: Iterable[Problem] = ()) -> M | list[Problem]:
     """Parse `raw`, or list every problem. `others` come from rules across fields."""
-    problems = [*others, *_duplicates(model, raw)]
+    problems = list(islice(chain(others, _duplicates(model, raw)), MOST_PROBLEMS))
     try:
         parsed = model.model_validate(raw)
     except ValidationError as error:
         explained = {problem.path for problem in problems}
-        found = (_problem(model, detail) for detail in error.errors(include_url=False))
+        details = error.errors(include_url=False)[:MOST_PROBLEMS]
+        found = (_problem(model, detail) for detail in details)
         return [problem for problem in found if problem.path not in explained] + problems
     return problems or parsed
 
@@ -58,8 +65,8 @@ def check_live(model: type[M], raw: Json) -> M | list[Problem]:
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    spelt = {choice.lower(): choice for choice in choices}
-    close = difflib.get_close_matches(word[:100].lower(), spelt, n=1, cutoff=0.7)
+    spelt = {choice.lower(): choice for choice in choices if len(choice) <= LONGEST_WORD}
+    close = difflib.get_close_matches(word[:LONGEST_WORD].lower(), spelt, n=1, cutoff=0.7)
     return f"; did you mean {spelt[close[0]]}?" if close else ""
 
 

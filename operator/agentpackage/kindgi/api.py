@@ -1,16 +1,19 @@
 """The conventions of the /v1 API: its pages, its error envelope, and what a 403 or a 404 means."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 
 from agentpackage.core.data import Json, at, items_at, join
 from agentpackage.core.interfaces import PlatformError, Refused, Unknown
 from agentpackage.core.problem import Problem, Stage
 from agentpackage.core.reason import Reason
-from agentpackage.transport.http import Answer, Http, segment
+from agentpackage.transport.http import Answer, AnswerTooLargeError, Http, segment
 
-# 100,000 rows. A listing that goes on for longer never ends.
+PAGE_SIZE = 100
+# A listing that goes on for longer never ends.
 MOST_PAGES = 1000
+# All that is ever read from a row of a listing.
+LISTED = ("id", "version", "projectId", "unregisteredAt", "scope", "status", "toVersion")
 # An id that was never published can answer 403 too, so a 403 proves nothing either way.
 HIDDEN = Unknown("the platform does not let this key read the agent (HTTP 403)")
 
@@ -54,16 +57,32 @@ class Api:
         raise self.unexpected(answer)
 
     async def rows(self, path: str, **query: str) -> list[dict[str, Json]] | Unknown:
+        return await self._rows(path, query, lambda row: row)
+
+    async def outlines(self, path: str, **query: str) -> list[dict[str, Json]] | Unknown:
+        """Rows without their bulk, since an agent may have any number of large versions."""
+        return await self._rows(path, query, lambda row: {k: row[k] for k in LISTED if k in row})
+
+    async def _rows(
+        self, path: str, query: dict[str, str], keep: Callable[[Json], Json]
+    ) -> list[dict[str, Json]] | Unknown:
         found = []
         async for page in self._pages(path, query):
             if isinstance(page, Unknown):
                 return page
-            found += [row for row in page if isinstance(row, dict)]
+            found += [keep(row) for row in page if isinstance(row, dict)]
         return found
 
     async def _pages(self, path: str, query: dict[str, str]) -> AsyncIterator[list[Json] | Unknown]:
+        size = PAGE_SIZE
         for _ in range(MOST_PAGES):
-            page = await self.read(path, limit="100", **query)
+            try:
+                page = await self.read(path, limit=str(size), **query)
+            except AnswerTooLargeError:
+                if size == 1:
+                    raise
+                size = max(size // 5, 1)
+                continue
             if isinstance(page, dict) and not isinstance(page.get("data"), list):
                 raise self.http.unexpected(Answer(200, page))
             yield page if isinstance(page, Unknown) else items_at(page, "data")

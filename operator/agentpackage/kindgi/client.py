@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from agentpackage.core.data import Json, at
+from agentpackage.core.data import Json, at, items_at
 from agentpackage.core.interfaces import Absent, Client, Done, Held, Live, Refused, Unknown
 from agentpackage.core.problem import Problem, preflight
 from agentpackage.core.reason import Reason
@@ -55,14 +55,18 @@ class KindgiClient(Client[Definition]):
     async def preflight(self, doc: Definition) -> Refused | None:
         versions = await self._versions(doc.id)
         for row in versions if isinstance(versions, list) else []:
-            if not self._is_ours(row) or row.get("version") == doc.version:
-                # A version that is published has its tools pinned, and needs no others.
+            if not self._is_ours(row):
                 return self._conflict(doc, row)
+            if row.get("version") == doc.version:
+                # A version that is published has its tools pinned, and needs no others.
+                whole = await self.api.read(route("agents", doc.id, "versions", doc.version))
+                return self._conflict(doc, whole) if isinstance(whole, dict) else None
         tools = {}
         for tool in dict.fromkeys(tool.id for tool in doc.tools):
-            if isinstance(rows := await self.api.rows(route("tools", tool, "versions")), list):
+            if isinstance(rows := await self.api.outlines(route("tools", tool, "versions")), list):
                 tools[tool] = [str(row.get("version")) for row in rows]
-        absent = [g for g in doc.guardrails if await self.api.read(route("guardrails", g)) is None]
+        guardrails = dict.fromkeys(doc.guardrails)
+        absent = [g for g in guardrails if await self.api.read(route("guardrails", g)) is None]
         problems = list(unresolved(doc, tools, absent))
         return Refused(Reason.PREFLIGHT_FAILED, problems) if problems else None
 
@@ -82,6 +86,8 @@ class KindgiClient(Client[Definition]):
         pins = await self._all(route("agents", name, "live-versions"))
         if foreign := [pin for pin in pins if not self._is_our_scope(pin)]:
             return Refused(Reason.PREFLIGHT_FAILED, [_pinned(pin) for pin in foreign])
+        if pins and (gates := await self._gates(name)):
+            return Refused(Reason.PREFLIGHT_FAILED, [_gated(gate) for gate in gates])
         serving = await self._serving(name)
         # The others go while ours still serves, so that none of them ever takes its place.
         steps: list[tuple[tuple[str, ...], Json]] = [
@@ -97,11 +103,25 @@ class KindgiClient(Client[Definition]):
                 if version == serving
             ),
         ]
-        for path, body in steps:
+        for done, (path, body) in enumerate(steps):
             answer = await self.api.write(route("agents", name, *path), body)
             if not answer.ok and code_of(answer) != "agent-not-found":
+                if path == ("live", "unpin"):  # It goes on serving, so give it its rollbacks back.
+                    for earlier, _ in steps[:done]:
+                        await self.api.write(route("agents", name, *earlier[:2], "reinstate"), {})
                 return refusal(answer)
         return Done()
+
+    async def _gates(self, name: str) -> list[Row]:
+        """The gate policies that keep our pin in place: the project's, and its segments'."""
+        path = route("agents", name, "gate-policy")
+        own = await self.api.http.get(path, scopeKind="project", scopeId=self.project)
+        if not own.ok:  # A platform that has no gates has no such route.
+            return []
+        listed = await self.api.http.get(route("gate-policies"), agentId=name, limit="100")
+        found = (at(own.body, "policy"), *items_at(listed.body, "data"))
+        inside = (p for p in found if str(at(p, "scope.projectId")).lower() == self.project.lower())
+        return list({str(at(policy, "id")): policy for policy in inside}.values())
 
     async def _publish(self, doc: Definition) -> Refused | None:
         path = route("agents", doc.id, "versions", doc.version)
@@ -123,7 +143,7 @@ class KindgiClient(Client[Definition]):
         path = route("agents", doc.id, "promotions")
         held = Held(f"the platform's reviewers have yet to approve promoting {doc.version}")
         # We may have asked already, and crashed before we could note it.
-        earlier = await self.api.rows(path)
+        earlier = await self.api.outlines(path)
         for promotion in earlier if isinstance(earlier, list) else []:
             state = promotion.get("status"), promotion.get("toVersion")
             if state == ("pending-approval", doc.version) and self._is_our_scope(promotion):
@@ -142,13 +162,16 @@ class KindgiClient(Client[Definition]):
         versions = await self._versions(name)
         if isinstance(versions, Unknown):
             return versions
-        return max(versions, key=lambda row: str(row.get("unregisteredAt") or "now"), default=None)
+        last = max(versions, key=lambda row: str(row.get("unregisteredAt") or "now"), default=None)
+        if last is None or not self._is_ours(last):
+            return last
+        return await self.api.read(route("agents", name, "versions", str(last.get("version"))))
 
     async def _versions(self, name: str) -> list[Row] | Unknown:
-        return await self.api.rows(route("agents", name, "versions"), includeTombstoned="true")
+        return await self.api.outlines(route("agents", name, "versions"), includeTombstoned="true")
 
     async def _all(self, path: str) -> list[Row]:
-        rows = await self.api.rows(path)
+        rows = await self.api.outlines(path)
         if isinstance(rows, Unknown):
             raise self.api.unexpected(FORBIDDEN)
         return rows
@@ -156,7 +179,8 @@ class KindgiClient(Client[Definition]):
     def _live(self, row: Row) -> Live[Definition] | Unknown:
         definition = read_live(Definition, {**row, "projectId": self.project})
         if isinstance(definition, list):
-            return Unknown(f"the published definition is not valid ({definition[0]})", exists=True)
+            why = f"the published definition is not valid ({definition[0]})"
+            return Unknown(why, exists=True, is_off=bool(row.get("unregisteredAt")))
         pins = at(row, "pins.tools")
         tools = {tool: str(v) for tool, v in pins.items()} if isinstance(pins, dict) else {}
         return Live(definition, not row.get("unregisteredAt"), definition.id, tools)
@@ -187,3 +211,8 @@ def _pinned(pin: Row) -> Problem:
     version, scope = summary(pin.get("version")), summary(pin.get("scope"))
     message = f"someone else has pinned {version} for {scope}; unpin it on the platform"
     return preflight("agent-version-live", "", message)
+
+
+def _gated(policy: Row) -> Problem:
+    message = f"the gate policy {summary(policy.get('id'))} keeps it pinned; unregister that policy"
+    return preflight("gate-policy-needs-pin", "", f"{message} on the platform")

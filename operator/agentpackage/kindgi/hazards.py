@@ -10,6 +10,8 @@ from agentpackage.kindgi import template
 from agentpackage.kindgi.definition import BUILT_IN_VARIABLES, Definition
 
 AUTO_CLOSE = "conversationPolicy.autoCloseAfterInactiveSeconds"
+# Each hint compares a variable with every parameter.
+MOST_HINTS = 10
 TYPES = {"string": (str,), "date": (str,), "number": (int, float), "boolean": (bool,)}
 
 
@@ -30,8 +32,9 @@ def _undeclared_variables(definition: Definition) -> Iterator[Problem]:
     if not isinstance(definition.instructions, str):
         return
     declared = [*(p.name for p in definition.parameters or []), *BUILT_IN_VARIABLES]
-    for variable in template.read(definition.instructions).variables:
-        if variable not in declared:
-            hint = did_you_mean(variable, declared)
-            message = f"uses {summary(variable)}, which no parameter declares, so runs fail{hint}"
-            yield Problem("undeclared_variable", "instructions", message)
+    known = set(declared)
+    used = template.read(definition.instructions).variables
+    for index, variable in enumerate(name for name in used if name not in known):
+        hint = did_you_mean(variable, declared) if index < MOST_HINTS else ""
+        message = f"uses {summary(variable)}, which no parameter declares, so runs fail{hint}"
+        yield Problem("undeclared_variable", "instructions", message)

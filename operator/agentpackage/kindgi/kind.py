@@ -5,17 +5,21 @@ from collections.abc import Collection
 from agentpackage.core.ceiling import Ceiling, above, outside
 from agentpackage.core.data import Json, at, digest
 from agentpackage.core.interfaces import Kind, Refused
+from agentpackage.core.limits import of_any_document
 from agentpackage.core.plan import Change
 from agentpackage.core.problem import Problem, preflight
 from agentpackage.core.reason import Reason
 from agentpackage.core.validation import check
-from agentpackage.kindgi import effects, rules
+from agentpackage.kindgi import effects, limits, rules
 from agentpackage.kindgi.definition import Definition
 from agentpackage.kindgi.hazards import hazards
 
 
 class Definitions(Kind[Definition]):
-    def parse(self, raw: Json) -> Definition | list[Problem]:
+    def beyond_limits(self, raw: Json) -> list[Problem]:
+        return [problem] if (problem := of_any_document(raw)) else list(limits.exceeded(raw))
+
+    def parse_unlimited(self, raw: Json) -> Definition | list[Problem]:
         return check(Definition, raw, rules.across_fields(raw))
 
     def name(self, raw: Json) -> str:

@@ -54,7 +54,9 @@ def problems(schema: dict[str, Json]) -> list[Problem]:
     if faults := list(_unusable_ids(schema, paths)):
         return faults
     # The registry is empty, so a reference to another host is refused and never fetched.
-    resolver = Registry().resolver_with_root(DRAFT202012.create_resource(schema))
+    # Crawled once, or each reference to an anchor would search the whole schema again.
+    root = DRAFT202012.create_resource(schema)
+    resolver = Registry().with_resource(root.id() or "", root).crawl().resolver(root.id() or "")
     return list(_walk(schema, paths, resolver, inherited={}))
 
 

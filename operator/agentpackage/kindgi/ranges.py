@@ -40,10 +40,16 @@ def admits_more(one: str, other: str) -> bool:
     A tool's version is never a prerelease. So a match can only begin or end at a version that one
     of the two ranges names, or at the next patch after it, and trying those is enough.
     """
-    bounds = " ".join(nodesemver.valid_range(text, loose=False) for text in (one, other))
-    edges = ["0.0.0"] + [
+    return bool(_matching_edges(one, other) - _matching_edges(other, one))
+
+
+@lru_cache(maxsize=256)
+def _matching_edges(text: str, other: str) -> frozenset[str]:
+    compiled = nodesemver.make_range(text, loose=False)
+    bounds = " ".join(nodesemver.valid_range(one, loose=False) for one in (text, other))
+    edges = {"0.0.0"} | {
         f"{major}.{minor}.{int(patch) + step}"
         for major, minor, patch in re.findall(r"(\d+)\.(\d+)\.(\d+)", bounds)
         for step in (0, 1)
-    ]
-    return any(max_satisfying([edge], one) and not max_satisfying([edge], other) for edge in edges)
+    }
+    return frozenset(e for e in edges if compiled.test(nodesemver.make_semver(e, loose=False)))

@@ -41,7 +41,22 @@ def read(text: str) -> Template:
     rest = _PLAIN_VARIABLE.sub(" ", text)
     if "{{" not in rest and "{%" not in rest:
         return Template(tuple(dict.fromkeys(_PLAIN_VARIABLE.findall(text))))
-    return _parse(text)
+    return _parse(_defused(text))
+
+
+def _defused(text: str) -> str:
+    """The same template, without what makes the parser's patterns search the text again and again:
+    long runs of white space, and all but the first of the tags that nothing closes."""
+    text = re.sub(r"\s{9,}", lambda run: "\n" * min(run[0].count("\n"), 8) or " ", text)
+    for opener, closer in (("{{", "}}"), ("{%", "%}")):
+        if (first := text.find(opener, text.rfind(closer) + 1)) >= 0:
+            end = first + len(opener)
+            text = text[:end] + text[end:].replace(opener, " ")
+    for block in ("raw", "doc"):
+        head, closer, rest = text.rpartition(f"end{block}")
+        before, *others = re.split(rf"(\{{%-?\s*{block}\s*-?%\}})", rest)
+        text = "".join((head, closer, before, *others[:1], *others[1::2]))
+    return text
 
 
 def _parse(text: str) -> Template:

@@ -18,7 +18,9 @@ from agentpackage.core.data import Json, at
 from agentpackage.kube import kubeconfig
 from agentpackage.kube.connection import Connection
 from agentpackage.kube.credentials import Credentials
+from agentpackage.kube.decoding import Pages, decode
 from agentpackage.kube.errors import KubeError
+from agentpackage.kube.kopf_responses import Response
 from agentpackage.resources.names import ResourceType
 
 FIELD_MANAGER = "agentpackage"
@@ -59,6 +61,7 @@ class Kube:
             middlewares=(self._connection.sign, *middlewares),
             timeout=TIMEOUT,
             proxy=self._connection.proxy,
+            response_class=Response,
         )
 
     async def get(self, path: str) -> Json:
@@ -71,9 +74,9 @@ class Kube:
             raise
 
     async def items(self, path: str, accept: str = JSON, **query: str) -> AsyncIterator[Json]:
-        query["limit"] = str(PAGE_SIZE)
+        pages = Pages(PAGE_SIZE)
         while True:
-            page = await self.request("GET", path, accept=accept, **query)
+            page = await self._exchange("GET", path, None, {"Accept": accept}, query, pages)
             for item in page["items"] or []:
                 yield item
             if not (token := at(page, "metadata.continue")):
@@ -108,11 +111,23 @@ class Kube:
         **query: str,
     ) -> Json:
         data = None if body is None else json.dumps(body)
-        headers = {"Content-Type": content_type, "Accept": accept}
+        return await self._exchange(
+            method, path, data, {"Content-Type": content_type, "Accept": accept}, query
+        )
+
+    async def _exchange(
+        self,
+        method: str,
+        path: str,
+        data: str | None,
+        headers: Json,
+        query: dict[str, str],
+        pages: Pages | None = None,
+    ) -> Json:
         for retries_left in reversed(range(MOST_RETRIES + 1)):
             # Before the request, whose time limit must not count a person's time at a prompt.
             credential = await self._connection.credential()
-            response, answer = await self._send(method, path, data, headers, query)
+            response, answer = await self._send(method, path, data, headers, query, pages)
             if response.status == HTTPStatus.UNAUTHORIZED and retries_left == MOST_RETRIES:
                 if await self._connection.credential() == credential:
                     break
@@ -129,14 +144,27 @@ class Kube:
         return answer
 
     async def _send(
-        self, method: str, path: str, data: str | None, headers: Json, query: dict[str, str]
+        self,
+        method: str,
+        path: str,
+        data: str | None,
+        headers: Json,
+        query: dict[str, str],
+        pages: Pages | None,
     ) -> tuple[aiohttp.ClientResponse, Json]:
+        async def send(limit: int | None = None) -> aiohttp.ClientResponse:
+            params = query | ({"limit": str(limit)} if limit else {})
+            return await self.session.request(
+                method, self.server + path, params=params, data=data, headers=headers
+            )
+
         try:
-            async with self.session.request(
-                method, self.server + path, params=query, data=data, headers=headers
-            ) as response:
-                is_json = response.content_type == JSON
-                return response, json.loads(await response.read()) if is_json else None
+            if pages:
+                response, body = await pages.fetch(send)
+            else:
+                async with await send() as response:
+                    body = await response.read()
+            return response, await decode(body) if response.content_type == JSON else None
         except aiohttp.ClientHttpProxyError as error:  # Its text has the proxy's password.
             cause = f"the proxy answered HTTP {error.status}"
         except (aiohttp.ClientError, TimeoutError, ValueError) as error:

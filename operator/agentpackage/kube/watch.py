@@ -7,24 +7,26 @@ each of its listings a census of uids finds out.
 import asyncio
 import itertools
 import logging
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from http import HTTPStatus
 from typing import Any, Protocol, cast
 
 import aiohttp
 import kopf
 
+from agentpackage.core.data import Json
 from agentpackage.kube.client import FIELD_MANAGER, METADATA_ONLY, PAGE_SIZE, WATCH_SECONDS, Kube
+from agentpackage.kube.decoding import Pages, decode
 from agentpackage.kube.errors import KubeError
+from agentpackage.kube.kopf_responses import Events, Response
+from agentpackage.kube.watch_health import WatchHealth
 from agentpackage.resources.names import ResourceType
 
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 2.0
-# A watch that has not even tried for this long is dead. An outage of the API server does not count.
-DEAD_AFTER = 60.0
 
 
 class Store(Protocol):
@@ -34,6 +36,9 @@ class Store(Protocol):
 
     def drop(self, uid: str) -> None: ...
 
+    def shrink(self, raw: Json) -> Json:
+        """The object without what the store will not keep anyway."""
+
 
 # Adds the handlers for these resources to a registry.
 Register = Callable[[kopf.OperatorRegistry, Sequence[ResourceType]], None]
@@ -41,11 +46,17 @@ Register = Callable[[kopf.OperatorRegistry, Sequence[ResourceType]], None]
 
 class Watches:
     def __init__(
-        self, kube: Kube, watched: Sequence[ResourceType], store: Store, register: Register
+        self,
+        kube: Kube,
+        watched: Sequence[ResourceType],
+        store: Store,
+        register: Register,
+        optional: Sequence[ResourceType] = (),
     ) -> None:
         self._kube, self._watched, self._store, self._register = kube, watched, store, register
         self._by_path = {api.path(): api for api in self._watched}
-        self._tried = dict.fromkeys(self._watched, time.monotonic())
+        self._optional, self.health = optional, WatchHealth(watched)
+        self._pages = {api: Pages(PAGE_SIZE) for api in watched}
         self._listed = {api: asyncio.Event() for api in self._watched}
         self._complete = {api: asyncio.Event() for api in self._watched}
         self._is_listing: set[ResourceType] = set()
@@ -53,9 +64,6 @@ class Watches:
     @property
     def are_complete(self) -> bool:
         return all(event.is_set() for event in self._complete.values())
-
-    def dead(self) -> list[str]:
-        return [api.plural for api, at in self._tried.items() if time.monotonic() - at > DEAD_AFTER]
 
     async def complete(self) -> None:
         for event in self._complete.values():
@@ -77,19 +85,26 @@ class Watches:
                 break
             except KubeError as error:
                 log.warning("Cannot start watching: %s", error)
-                if error.status is None or error.status >= 500:
-                    self._tried = dict.fromkeys(self._tried, time.monotonic())
+                if _is_outage(error.status):
+                    self.health.met_outage()
             await asyncio.sleep(RETRY_SECONDS)
-        self._tried = dict.fromkeys(served, time.monotonic())
+        self.health.expect_only(served)
         for api in set(self._watched) - set(served):
-            log.warning("The CRD %s is not installed", api.crd_name)
+            log.warning("The CRD %s is not installed, or we may not watch it", api.crd_name)
             for uid in self._store.uids(api):
                 self._store.drop(uid)
             self._complete[api].set()
         return served
 
     async def _is_served(self, api: ResourceType) -> bool:
-        return await self._kube.get(f"{api.path()}?limit=1") is not None
+        try:
+            await self._kube.request("GET", api.path(), accept=METADATA_ONLY, limit="1")
+        except KubeError as error:
+            is_denied = error.status == HTTPStatus.FORBIDDEN and api in self._optional
+            if error.status == HTTPStatus.NOT_FOUND or is_denied:
+                return False
+            raise
+        return True
 
     async def _installed(self, api: ResourceType) -> None:
         while True:
@@ -115,6 +130,7 @@ class Watches:
         tasks = [*watchers, *missing]
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            self.health.crashed()
             log.warning("A watch has failed, or a CRD has come. Listing everything again.")
         finally:
             for task in tasks:
@@ -137,16 +153,40 @@ class Watches:
         self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
     ) -> aiohttp.ClientResponse:
         """Sees each request that kopf makes. A watch after a list means that the list is done."""
-        if api := self._by_path.get(request.url.path[request.url.path.find("/api") :]):
-            self._tried[api] = time.monotonic()
-            if "watch" not in request.url.query:
-                self._is_listing.add(api)
-            elif api in self._is_listing:
-                self._is_listing.remove(api)
-                self._listed[api].set()
-        else:  # discovery, which comes before every watch
-            self._tried = dict.fromkeys(self._tried, time.monotonic())
-        return await send(request)
+        api = self._by_path.get(request.url.path[request.url.path.find("/api") :])
+        is_watch = "watch" in request.url.query
+        if api and not is_watch:
+            self._is_listing.add(api)
+        elif api in self._is_listing:
+            self._is_listing.remove(api)
+            self._listed[api].set()
+        try:
+            response = await (
+                self._page(api, request, send) if api and not is_watch else send(request)
+            )
+        except (aiohttp.ClientError, TimeoutError):
+            self.health.met_outage()
+            raise
+        if _is_outage(response.status):
+            self.health.met_outage()
+        elif api and is_watch and response.ok:
+            Events.install(response, self._store.shrink, partial(self.health.lasted, api))
+        return response
+
+    async def _page(
+        self, api: ResourceType, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+    ) -> aiohttp.ClientResponse:
+        async def with_limit(limit: int) -> aiohttp.ClientResponse:
+            request.url = request.url.update_query(limit=limit)
+            return await send(request)
+
+        response, body = await self._pages[api].fetch(with_limit)
+        if response.ok:
+            page = cast(Response, response).page = await decode(body)
+            page["items"] = [self._store.shrink(item) for item in page["items"]]
+            if page["metadata"].get("continue"):  # A long listing is not a dead watch.
+                self.health.progressed(api)
+        return response
 
     async def _count_after_each_listing(self, api: ResourceType) -> None:
         while True:
@@ -175,6 +215,10 @@ class Watches:
         return False
 
 
+def _is_outage(status: int | None) -> bool:
+    return status is None or status == HTTPStatus.TOO_MANY_REQUESTS or status >= 500
+
+
 class _NoDiffs(kopf.DiffBaseStorage):
     """kopf copies each object to work out what changed, even if no handler asks."""
 
@@ -200,6 +244,6 @@ def _settings() -> kopf.OperatorSettings:
     settings.watching.server_timeout = WATCH_SECONDS
     settings.watching.client_timeout = WATCH_SECONDS + 5
     settings.watching.connect_timeout = 5
-    settings.networking.request_timeout = DEAD_AFTER / 2
+    settings.networking.request_timeout = 30
     settings.networking.error_backoffs = itertools.repeat(RETRY_SECONDS)
     return settings

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import cast
 
 from agentpackage.core.data import Json, at, items_at, objects, put
 from agentpackage.core.interfaces import (
@@ -27,7 +28,6 @@ PACKAGES = "app/provisioning/agent-packages"
 CATALOG = "app/provisioning/catalog"
 SCHEMA = f"{CATALOG}/package-schema"
 NO_EXPORT = "the platform has no exportPath, so the live agent cannot be read"
-_NO_SUCH_PACKAGE = re.compile(r"(package|agent).{0,80}not.?found|no.such.(package|agent)", re.I)
 
 
 @dataclass(frozen=True)
@@ -94,21 +94,25 @@ class OutermindClient(Client[Package]):
         return await self._apply(doc.wire())
 
     async def deactivate(self, name: str, applied: Package | None) -> Done | Refused:
-        document = await self._export(name)
-        if isinstance(document, Absent):
+        exported = await self._export(name)
+        if isinstance(exported, Absent):
             return Done()
-        if isinstance(document, Unknown):
-            if applied is None:
-                message = f"{document.why}, and the spec is not the applied one; restore that spec"
-                problem = preflight("applied_spec_unknown", "", message)
-                return Refused(Reason.PREFLIGHT_FAILED, [problem])
-            document = applied.wire()
-        elif isinstance(live := _live(document), Live):
-            # Not the export itself, which may hold fields and nulls that apply refuses.
-            document = live.doc.wire()
-        elif applied:
-            document = applied.wire()
-        return await self._apply(put(document, "spec.agent.isActive", False))
+        live = exported if isinstance(exported, Unknown) else _live(exported)
+        # Not the export itself, which may hold fields and nulls that apply refuses. If the live
+        # agent is refused too, as when it has outgrown the key, the applied spec goes instead.
+        documents = [
+            doc.wire() for doc in (live.doc if isinstance(live, Live) else None, applied) if doc
+        ]
+        if isinstance(exported, Unknown) and not documents:
+            message = f"{exported.why}, and the spec is not the applied one; restore that spec"
+            return Refused(
+                Reason.PREFLIGHT_FAILED, [preflight("applied_spec_unknown", "", message)]
+            )
+        for document in documents or [cast(Json, exported)]:
+            result = await self._apply(put(document, "spec.agent.isActive", False))
+            if isinstance(result, Done):
+                break
+        return result
 
     async def _apply(self, document: Json) -> Done | Refused:
         answer = await self.http.post(f"{PACKAGES}/apply", document)
@@ -144,12 +148,18 @@ class OutermindClient(Client[Package]):
         """A gateway or a wrong export path gives a 404 too. Taking that for an absent agent would
         report a running one as stopped, or overwrite a stranger's."""
         texts = [v for _, o in objects(not_found.body) for v in o.values() if isinstance(v, str)]
-        if any(_NO_SUCH_PACKAGE.search(text) for text in texts if "/" not in text):
-            return True
-        if any("route" in str(o.get("code")).lower() for _, o in objects(not_found.body)):
+        if any(
+            re.search(r"(?<![a-z])route(?![a-z])", text.replace(name, ""), re.I) for text in texts
+        ):
             return False
+        own_words = rf"(agent.?)?(package|agent)\W*_?({re.escape(name)}\W*)?(was.)?not.?found\W*"
+        if any(re.fullmatch(own_words, text, re.I) for text in texts):
+            return True
         listing = await self.http.get(PACKAGES)
-        return listing.ok and _is_whole_list(listing.body) and name not in _names(listing.body)
+        if listing.ok and (name in _names(listing.body) or _is_whole_list(listing.body)):
+            return name not in _names(listing.body)
+        # A bare error code counts if the platform is there to have sent it.
+        return "not_found" in texts and (await self.http.get(SCHEMA)).ok
 
     async def _listed(self, heading: str) -> list[str]:
         if (path := f"{CATALOG}/{heading}") not in self.http.memory:
@@ -166,14 +176,21 @@ class OutermindClient(Client[Package]):
 def _live(exported: Json) -> Live[Package] | Unknown:
     package = read_live(Package, exported)
     if isinstance(package, list):
-        return Unknown(f"the export is not a valid package ({package[0]})", exists=True)
+        is_off = at(exported, "spec.agent.isActive") is False
+        return Unknown(f"the export is not a valid package ({package[0]})", True, is_off)
     return Live(package, running=package.spec.agent.is_active)
 
 
 def _is_whole_list(listing: Json) -> bool:
     """One list of names, with nothing beside it that could speak of another page."""
     parts = list(listing.values()) if isinstance(listing, dict) else [listing]
-    return len(parts) == 1 and isinstance(parts[0], list) and len(_names(parts[0])) == len(parts[0])
+    lists = [part for part in parts if isinstance(part, list)]
+    if len(lists) != 1 or len(_names(lists[0])) != len(lists[0]):
+        return False
+    is_total = (type(part) is int and part == len(lists[0]) for part in parts)
+    return all(
+        total or not part or part is lists[0] for part, total in zip(parts, is_total, strict=True)
+    )
 
 
 def _names(listing: Json) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from agentpackage.core import limits
 from agentpackage.core.ceiling import Ceiling
 from agentpackage.core.data import Json, at, digest, put
 from agentpackage.core.interfaces import Kind, Refused
@@ -16,7 +17,10 @@ from agentpackage.outermind.effects import PACKAGE
 
 
 class Packages(Kind[Package]):
-    def parse(self, raw: Json) -> Package | list[Problem]:
+    def beyond_limits(self, raw: Json) -> list[Problem]:
+        return [problem] if (problem := limits.of_any_document(raw)) else []
+
+    def parse_unlimited(self, raw: Json) -> Package | list[Problem]:
         if problem := rules.envelope(raw):
             return [problem]
         return check(Package, raw, rules.across_fields(raw))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Generic
 
+from agentpackage.core import limits
 from agentpackage.core.data import Json, at, digest, join, within, without
 from agentpackage.core.interfaces import Doc
 from agentpackage.core.problem import Problem, invalid, unknown
@@ -21,6 +22,10 @@ ROOT_FIELDS = ("apiVersion", "kind", "metadata", "spec", "status")
 class AgentResource(Generic[Doc]):
     kind: AgentKind[Doc]
     raw: dict[str, Json]
+    # The AgentStops that hold it, each with its reason. Only the operator knows them.
+    stops: tuple[tuple[str, str], ...] = ()
+    # The limit for which its spec was cut to an outline, if it was.
+    cut_for: Problem | None = None
 
     def __str__(self) -> str:
         return f"{self.kind.api.kind} {self.namespace}/{self.name}"
@@ -64,7 +69,7 @@ class AgentResource(Generic[Doc]):
 
     @property
     def is_stopped(self) -> bool:
-        return self.annotation(names.STOP) is not None
+        return self.annotation(names.STOP) is not None or bool(self.stops)
 
     @property
     def asks_for_sync(self) -> bool:
@@ -111,10 +116,54 @@ class AgentResource(Generic[Doc]):
 
     def parse(self) -> Doc | list[Problem]:
         """The vendor's document, or every problem with the resource, by the resource's paths."""
-        doc = self.kind.format.parse(self.document)
+        if problem := self.cut_for or self._beyond_limits_outside_document():
+            return [problem]
+        beyond = self.kind.format.beyond_limits(self.document)
+        is_refused = beyond and not self._is_applied
+        doc = beyond if is_refused else self.kind.format.parse_unlimited(self.document)
         problems = [self._hinted(p) for p in self.placed(doc)] if isinstance(doc, list) else []
         problems += self._outside_document()
         return problems or doc
+
+    def limit_warnings(self) -> list[Problem]:
+        """A spec that was applied before there were limits stays managed."""
+        found = self.placed(self.kind.format.beyond_limits(self.document))
+        return [replace(p, message=f"{p.message}; its next edit must mend this") for p in found]
+
+    def bounded(self) -> "AgentResource[Doc]":
+        """Itself or, if it is too large to handle, an outline that can be stopped and deleted."""
+        problem = self._beyond_limits_outside_document()
+        if (
+            not problem
+            and (inside := limits.of_any_document(self.document))
+            and not self._is_applied
+        ):
+            [problem] = self.placed([inside])
+        if problem is None:
+            return self
+        return replace(
+            self, raw={**outline(self.raw), "status": self.raw["status"]}, cut_for=problem
+        )
+
+    def after_write(self, stored: Json) -> "AgentResource[Doc]":
+        """With what we wrote. What a user has asked for meanwhile is for the next reconcile."""
+        written = {
+            key: stored["metadata"].get(key, []) for key in ("resourceVersion", "finalizers")
+        }
+        return replace(
+            self, raw={**self.raw, "metadata": self.metadata | written, "status": stored["status"]}
+        )
+
+    @property
+    def _is_applied(self) -> bool:
+        try:
+            return self.status.applied is not None and self.status.applied.digest == self.digest
+        except RecursionError:
+            return False
+
+    def _beyond_limits_outside_document(self) -> Problem | None:
+        rest = {**without(self.raw, *ROOT_FIELDS), "spec": {"sync": at(self.raw, "spec.sync")}}
+        return limits.of_any_document(rest)
 
     def placed(self, problems: Iterable[Problem]) -> list[Problem]:
         return [replace(p, path=self.kind.resource_path(p.path)) for p in problems]
@@ -138,3 +187,25 @@ class AgentResource(Generic[Doc]):
         if problem.code != "unknown_field" or parent != "spec":
             return problem
         return unknown(join(parent, key), did_you_mean(key, self.kind.spec_schema()["properties"]))
+
+
+def outline(raw: Json) -> Json:
+    """The resource with just enough of its spec to find its agent, and to switch it off."""
+
+    def picked(section: Json, *keys: str) -> Json:
+        values = {key: section[key] for key in keys if isinstance(at(section, key), str | int)}
+        return {
+            k: v[: limits.LONGEST_NAME + 1] if isinstance(v, str) else v for k, v in values.items()
+        }
+
+    spec = raw.get("spec")
+    sections = {
+        "package": picked(at(spec, "package"), "name"),
+        "sync": picked(
+            at(spec, "sync"), *(str(field.alias) for field in Sync.model_fields.values())
+        ),
+    }
+    kept = picked(spec, "id", "projectId") | {
+        key: value for key, value in sections.items() if value
+    }
+    return {**picked(raw, "apiVersion", "kind"), "metadata": raw["metadata"], "spec": kept}

@@ -13,10 +13,11 @@ from agentpackage.core.data import Json, put, without
 from agentpackage.core.model import UNIQUE_BY, Model
 from agentpackage.core.schema import map_children, schema_of
 from agentpackage.resources.kinds import DEFINITION_KIND, PACKAGE_KIND, AgentKind
-from agentpackage.resources.names import AGENT_PLATFORM, AGENT_REVISION, ResourceType
+from agentpackage.resources.names import AGENT_PLATFORM, AGENT_REVISION, AGENT_STOP, ResourceType
 from agentpackage.resources.platform import PlatformSpec
 from agentpackage.resources.revision import RevisionSpec
 from agentpackage.resources.status import PlatformStatus, Status
+from agentpackage.resources.stop import StopSpec, StopStatus
 
 PRESERVE = "x-kubernetes-preserve-unknown-fields"
 RULES = "x-kubernetes-validations"
@@ -55,6 +56,7 @@ def crds() -> list[Json]:
         _agent_crd(DEFINITION_KIND, definition, [PLATFORM_IS_FIXED, ID_IS_FIXED]),
         _crd(AGENT_PLATFORM, platform, _lenient(schema_of(PlatformSpec)), PlatformStatus, HEAD),
         _revision_crd(),
+        _stop_crd(),
     ]
 
 
@@ -110,6 +112,18 @@ def _definition(api: ResourceType, version: Json) -> Json:
             "versions": [{"name": "v1", "served": True, "storage": True, **version}],
         },
     }
+
+
+def _stop_crd() -> Json:
+    about = "Switches the agents that it covers off, and keeps them off until it is deleted."
+    crd = _crd(AGENT_STOP, about, _lenient(schema_of(StopSpec)), StopStatus, HEAD[:1])
+    [version] = crd["spec"]["versions"]
+    version["additionalPrinterColumns"][1:1] = [
+        {"name": "Matched", "type": "integer", "jsonPath": ".status.matched"},
+        {"name": "Off", "type": "integer", "jsonPath": ".status.off"},
+        {"name": "Reason", "type": "string", "jsonPath": ".spec.reason"},
+    ]
+    return crd
 
 
 def _revision_crd() -> Json:

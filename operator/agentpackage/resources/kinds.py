@@ -29,6 +29,10 @@ class AgentKind(ABC, Generic[Doc]):
     model: type[Doc]
     sync: type[Sync]
     identity: str  # the resource's field that names the agent
+    # Whether even a small one can take long to validate or to plan.
+    is_costly = False
+    # Whether switching it off means sending a whole document.
+    stops_by_applying = False
 
     @abstractmethod
     def to_document(self, resource: Json) -> Json: ...
@@ -95,6 +99,7 @@ class PackageKind(AgentKind[Package]):
     model = Package
     sync = PackageSync
     identity = "spec.package.name"
+    stops_by_applying = True
 
     def to_document(self, resource: Json) -> Json:
         spec = resource.get("spec", {})
@@ -151,6 +156,7 @@ class DefinitionKind(AgentKind[Definition]):
     model = Definition
     sync = Sync
     identity = "spec.id"
+    is_costly = True
 
     def to_document(self, resource: Json) -> Json:
         spec = resource.get("spec", {})

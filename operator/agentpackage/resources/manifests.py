@@ -12,7 +12,7 @@ from agentpackage.core.text import summary
 from agentpackage.resources.agent import AgentResource
 from agentpackage.resources.files import Document
 from agentpackage.resources.kinds import DEFINITION_KIND, PACKAGE_KIND, AgentKind, object_name
-from agentpackage.resources.names import AGENT_PLATFORM, GROUP
+from agentpackage.resources.names import AGENT_PLATFORM, AGENT_REVISION, AGENT_STOP, GROUP
 from agentpackage.resources.sync import Sync
 
 # A definition has no envelope. Any two of these fields mark one.
@@ -25,6 +25,7 @@ DEFINITION_MARKS = {
     "guardrails",
     "tools",
 }
+OTHER_KINDS = (AGENT_REVISION.kind, AGENT_STOP.kind)
 RESOURCE_MARKS = ("spec.package", "spec.sync", "metadata.namespace", "metadata.labels")
 
 
@@ -85,7 +86,7 @@ def is_platform(value: Json) -> bool:
 def recognise(source: Document) -> Manifest[Any] | None:
     """A document with a mistake in its envelope is still ours, so that the mistake is reported."""
     value = source.value
-    if not isinstance(value, dict) or is_platform(value):
+    if not isinstance(value, dict) or is_platform(value) or value.get("kind") in OTHER_KINDS:
         return None
     group, kind = str(value.get("apiVersion")).partition("/")[0], value.get("kind")
     is_enveloped = "apiVersion" in value or "kind" in value

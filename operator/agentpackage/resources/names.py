@@ -8,6 +8,12 @@ GROUP = "agentpackage.dev"
 APPROVE = f"{GROUP}/approve"
 STOP = f"{GROUP}/stop"
 SYNC = f"{GROUP}/sync"
+# The annotations by which a user asks for something.
+REQUESTS = (APPROVE, STOP, SYNC)
+# The field manager under which the operator co-owns a stop.
+STOP_MANAGER = "agentpackage-stop"
+# On an AgentStop. Only a deletion that passes through it lifts the stop.
+LIFT_FINALIZER = f"{GROUP}/lift"
 # The operator sets these two in one patch, before a resource's first apply.
 FINALIZER = f"{GROUP}/deactivate"
 FIRST_APPLY = f"{GROUP}/first-apply"
@@ -39,3 +45,4 @@ AGENT_PACKAGE = ResourceType("provisioning.outermind.ai", "AgentPackage", "agent
 AGENT_DEFINITION = ResourceType(GROUP, "AgentDefinition", "agentdefinitions")
 AGENT_PLATFORM = ResourceType(GROUP, "AgentPlatform", "agentplatforms")
 AGENT_REVISION = ResourceType(GROUP, "AgentRevision", "agentrevisions")
+AGENT_STOP = ResourceType(GROUP, "AgentStop", "agentstops")

@@ -158,11 +158,15 @@ def _across_fields(resource: Json) -> Iterator[Problem]:
     if at(resource, "spec.outermind") is None and at(resource, "spec.kindgi") is None:
         yield missing("spec", "needs outermind, kindgi or both")
     for index, rule in enumerate(items_at(resource, "spec.access")):
-        tests = "namespaceSelector.matchExpressions"
-        for position, test in enumerate(items_at(rule, tests)):
-            if bool(at(test, "values")) != (at(test, "operator") in ("In", "NotIn")):
-                path = join("spec.access", index, tests, position, "values")
-                yield invalid(path, "is required for In and NotIn, and not allowed otherwise")
+        path = join("spec.access", index, "namespaceSelector")
+        yield from selector_problems(at(rule, "namespaceSelector"), path)
+
+
+def selector_problems(selector: Json, path: str) -> Iterator[Problem]:
+    for position, test in enumerate(items_at(selector, "matchExpressions")):
+        if bool(at(test, "values")) != (at(test, "operator") in ("In", "NotIn")):
+            here = join(path, "matchExpressions", position, "values")
+            yield invalid(here, "is required for In and NotIn, and not allowed otherwise")
 
 
 @dataclass(frozen=True)

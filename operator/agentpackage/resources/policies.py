@@ -8,8 +8,9 @@ from agentpackage.core.data import Json
 from agentpackage.core.schema import object_arm, schema_of
 from agentpackage.resources.agent import ROOT_FIELDS
 from agentpackage.resources.kinds import DEFINITION_KIND, PACKAGE_KIND
-from agentpackage.resources.names import AGENT_PLATFORM, GROUP, ResourceType
+from agentpackage.resources.names import AGENT_PLATFORM, AGENT_STOP, GROUP, ResourceType
 from agentpackage.resources.platform import PlatformSpec
+from agentpackage.resources.stop import StopSpec
 
 API_VERSION = "admissionregistration.k8s.io/v1"
 # The API server drops a message that is too long.
@@ -33,6 +34,7 @@ def policies() -> list[Json]:
         *_policy(PACKAGE_KIND.api, PACKAGE_KIND.spec_schema(), NAME_IS_FIXED),
         *_policy(DEFINITION_KIND.api, DEFINITION_KIND.spec_schema()),
         *_policy(AGENT_PLATFORM, schema_of(PlatformSpec)),
+        *_policy(AGENT_STOP, schema_of(StopSpec)),
     ]
 
 

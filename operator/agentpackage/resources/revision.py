@@ -67,6 +67,7 @@ class RevisionSpec(Model):
     applied: Applied | None = Field(None, description="status.applied afterwards, for a restore.")
     rewrites: list[str] | None = Field(None, description="status.record.rewrites, for a restore.")
     approval: str | None = Field(None, description="The sync.approval that was in force.")
+    first_apply: str | None = Field(None, description="That annotation, which a backup also has.")
     ending: str | None = Field(
         None, description="Of a deletion: Deactivated or Orphaned, if the operator saw it."
     )

@@ -53,6 +53,16 @@ class Record(Model):
     is_off_elsewhere: bool | None = Field(
         None, description="Whether the agent was last seen switched off by someone else."
     )
+    start_needs_approval: bool | None = Field(
+        None, description="Whether its stop went missing, and was not lifted by anyone."
+    )
+    is_recovered: bool | None = Field(
+        None, description="Whether status.applied came from revisions, and may be out of date."
+    )
+    held_by: list[str] | None = Field(None, description="The AgentStops that hold it.")
+    stop_reason: str | None = Field(
+        None, description="The stop annotation, which is put back if a replace drops it."
+    )
     stop_confirmed: bool | None = Field(None, description="Whether the stop has taken effect.")
     was_refused: bool | None = Field(None, description="Whether the last write was refused.")
     operator_namespace: str | None = Field(None, description="Where the operator's Lease is.")

@@ -16,6 +16,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from email.utils import parsedate_to_datetime
+from functools import partial
 from http import HTTPStatus
 from typing import Protocol
 from urllib.parse import quote, urlencode
@@ -24,7 +25,7 @@ import aiohttp
 from yarl import URL
 
 from agentpackage import __version__
-from agentpackage.core.data import Json, loads, objects
+from agentpackage.core.data import MAX_DEPTH, Json, loads, objects
 from agentpackage.core.interfaces import PlatformError, UnauthorizedError
 from agentpackage.core.text import line
 from agentpackage.transport.budget import Budget
@@ -33,6 +34,10 @@ from agentpackage.transport.secrets import certificates_in
 
 # A page of 100 large definitions fits; an endless answer does not.
 MAX_ANSWER_BYTES = 32 * 2**20
+# A larger answer is decoded off the event loop.
+LARGE_BYTES = 256 * 2**10
+# An answer wraps a document, so it may be deeper than one. We must be able to stop it.
+DEEPEST_ANSWER = 3 * MAX_DEPTH
 TIMEOUT = aiohttp.ClientTimeout(total=30, sock_connect=5)
 # For a 429 that does not say how long.
 DEFAULT_PAUSE = 1.0
@@ -82,6 +87,10 @@ class Answer:
         return line(next((text for text in texts if isinstance(text, str)), self.text).strip(), 200)
 
 
+class AnswerTooLargeError(PlatformError):
+    pass
+
+
 class _LostAnswerError(PlatformError):
     """The connection broke. The request may have taken effect."""
 
@@ -115,6 +124,8 @@ class Http:
     memory: dict[str, Json] = field(default_factory=dict)
     # A read waits out a pause of up to this many seconds, and fails at once on a longer one.
     patience: float = math.inf
+    # Whose share of the budget it spends.
+    share: str = ""
 
     async def get(self, path: str, **query: str) -> Answer:
         if self.budget.paused_for > self.patience:
@@ -171,7 +182,7 @@ class Http:
     ) -> Answer:
         if not re.fullmatch(r"[!-~]+", key):
             raise UnauthorizedError("the key is empty, or holds characters that a header cannot")
-        await self.budget.spend(urgent=self.urgent)
+        await self.budget.spend(urgent=self.urgent, share=self.share)
         if data is not None:
             if self.budget.paused_for:
                 # Waiting here would apply a plan that was made from an old observation.
@@ -203,14 +214,15 @@ class Http:
             raise _LostAnswerError(f"{self.url} broke off its answer") from None
         finally:
             self.after_request(method, status)
-        return _answer(response, body, f"{method} /{path.partition('?')[0]}", key)
+        decode = partial(_answer, response, body, f"{method} /{path.partition('?')[0]}", key)
+        return await asyncio.to_thread(decode) if len(body) > LARGE_BYTES else decode()
 
     async def _read(self, response: aiohttp.ClientResponse) -> bytes:
         try:
             await response.content.readexactly(MAX_ANSWER_BYTES + 1)
         except asyncio.IncompleteReadError as ended:
             return ended.partial
-        raise PlatformError(f"{self.url} sent more than {MAX_ANSWER_BYTES >> 20} MiB")
+        raise AnswerTooLargeError(f"{self.url} sent more than {MAX_ANSWER_BYTES >> 20} MiB")
 
 
 def _proxy(url: str) -> URL | None:
@@ -224,7 +236,7 @@ def _proxy(url: str) -> URL | None:
 def _answer(response: aiohttp.ClientResponse, body: bytes, request: str, key: str) -> Answer:
     is_html = response.content_type == "text/html"
     try:
-        answer = Answer(response.status, loads(body), is_html, request)
+        answer = Answer(response.status, loads(body, deepest=DEEPEST_ANSWER), is_html, request)
     except ValueError:
         text = "" if is_html else _scrub(body.decode(errors="replace"), key)[:1000]
         return Answer(response.status, None, is_html, request, text)

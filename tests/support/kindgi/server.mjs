@@ -50,6 +50,7 @@ const app = createApp({
 // What the platform's own admins and reviewers would do.
 const controls = {
   '/stand-in/gate': ({ agentId, status }) => { gates[agentId] = status; },
+  '/stand-in/gate-policy': releases.addPolicy,
   '/stand-in/approve': ({ agentId }) => releases.approve(agentId),
 };
 

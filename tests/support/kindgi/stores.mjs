@@ -80,6 +80,8 @@ export function guardrails() {
 export function releases(gates) {
   let pins = [];
   const promotions = [];
+  const policies = [];
+  const policyOf = ({ agentId, scope }) => policies.find((p) => p.agentId === agentId && same(p.scope, scope));
   const pinsOf = (agentId) => pins.filter((pin) => pin.agentId === agentId);
 
   function move({ agentId, scope, toVersion, id }) {
@@ -104,6 +106,13 @@ export function releases(gates) {
       held.status = 'promoted';
       move(held);
     },
+    addPolicy: ({ agentId, projectId }) => policies.push({
+      id: `gate-${policies.length}`, version: '1.0.0', agentId, scope: { kind: 'project', projectId }, spec: {}, createdAt: now(),
+    }),
+    gatePolicies: {
+      resolve: async (input) => policyOf(input) ?? null,
+      list: async (input) => page(policies.filter((p) => p.agentId === input.agentId), input),
+    },
     live: {
       list: async (input) => pinsOf(input.agentId),
       async resolve({ agentId, projectId }) {
@@ -114,7 +123,10 @@ export function releases(gates) {
     promotions: {
       list: async (input) => page(promotions.filter((p) => p.agentId === input.agentId), input),
       request: async (input) => record(input, 'promote', input.version, gates[input.agentId] ?? 'promoted'),
-      unpin: async (input) => record(input, 'unpin', null, 'promoted'),
+      async unpin(input) {
+        const error = { code: 'gate-policy-needs-pin', message: 'A gated scope keeps its own pin.' };
+        return policyOf(input) ? { kind: 'err', error } : record(input, 'unpin', null, 'promoted');
+      },
     },
   };
 }

@@ -173,6 +173,9 @@ spec:
                 approval:
                   description: The sync.approval that was in force.
                   type: string
+                firstApply:
+                  description: That annotation, which a backup also has.
+                  type: string
                 ending:
                   description: 'Of a deletion: Deactivated or Orphaned, if the operator saw it.'
                   type: string

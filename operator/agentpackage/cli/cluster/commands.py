@@ -1,10 +1,12 @@
 """The commands that work on resources in a cluster."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Exit, Option, Typer
 
 from agentpackage.cli import options as o
+from agentpackage.cli.output import CommandError
 
 app = Typer()
 
@@ -62,13 +64,71 @@ def stop(
     everything: o.Everything = False,
     context: o.KubeContext = None,
     timeout: o.Timeout = WAIT_SECONDS,
+    lock: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Make an AgentStop of this name, which no team can lift."),
+    ] = None,
+    platform: Annotated[
+        str | None, Option(metavar="NAME", help="With --lock: only agents on this AgentPlatform.")
+    ] = None,
+    direct: Annotated[
+        bool, Option("--direct", help="Go straight to the platform, with a URL and a key.")
+    ] = False,
+    file: Annotated[
+        list[Path] | None,
+        Option("--file", "-f", help="With --direct and no export path: the applied specs."),
+    ] = None,
+    kind: o.OnlyKind = None,
+    url: o.Url = None,
+    key_file: o.KeyFile = None,
+    project: o.Project = None,
+    export_path: o.ExportPath = o.EMBEDDED_EXPORT_PATH,
+    ca_file: o.CaFile = None,
 ) -> None:
     """Switch agents off at once, whatever their spec says."""
+    if direct:
+        from agentpackage.cli.platform import stop
+        from agentpackage.cli.platform.remote import Remote
+
+        if lock or platform or namespace or all_namespaces or selector or context:
+            raise CommandError("--direct needs no cluster, so it takes only names or --all")
+        remote = Remote(url, key_file, ca_file, project, export_path)
+        raise Exit(stop.run(remote, kind, names or [], file or [], everything=everything))
+
+    from agentpackage.cli.cluster import lock as locking
+    from agentpackage.cli.cluster import requests
+    from agentpackage.cli.cluster.selection import Selection
+
+    if file or kind or key_file or (platform and not lock):
+        raise CommandError("-f, --kind and --key-file need --direct, and --platform needs --lock")
+    selection = Selection(
+        names or [], namespace, all_namespaces, selector, everything, context, goes_on=True
+    )
+    if lock:
+        raise Exit(locking.stop(selection, lock, reason, platform, timeout))
+    raise Exit(requests.run(selection, requests.stop(reason), timeout))
+
+
+@app.command()
+def start(
+    names: o.Names = None,
+    namespace: o.Namespace = None,
+    all_namespaces: o.AllNamespaces = False,
+    selector: o.Selector = None,
+    everything: o.Everything = False,
+    context: o.KubeContext = None,
+    timeout: o.Timeout = WAIT_SECONDS,
+    lock: Annotated[str | None, Option(metavar="NAME", help="Delete this AgentStop.")] = None,
+) -> None:
+    """Lift a stop. Switching on may then wait for approval."""
+    from agentpackage.cli.cluster import lock as locking
     from agentpackage.cli.cluster import requests
     from agentpackage.cli.cluster.selection import Selection
 
     selection = Selection(names or [], namespace, all_namespaces, selector, everything, context)
-    raise Exit(requests.run(selection, requests.stop(reason), timeout))
+    if lock:
+        raise Exit(locking.start(selection, lock, timeout))
+    raise Exit(requests.run(selection, requests.start(), timeout))
 
 
 def _plain_request(name: str, about: str) -> None:
@@ -89,7 +149,6 @@ def _plain_request(name: str, about: str) -> None:
         raise Exit(requests.run(selection, requests.PLAIN[name](), timeout))
 
 
-_plain_request("start", "Lift a stop. Switching on may then wait for approval.")
 _plain_request("sync", "Reconcile now.")
 _plain_request("suspend", "Leave the platform alone. The agent keeps running.")
 _plain_request("resume", "Undo suspend.")

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 from http import HTTPStatus
 
@@ -11,6 +12,8 @@ from agentpackage.core.data import at
 from agentpackage.kube import lease
 from agentpackage.kube.client import LEASE, Kube
 from agentpackage.kube.errors import KubeError
+from agentpackage.resources.agent import AgentResource
+from agentpackage.resources.kinds import KINDS
 
 # For resources that the operator has never reported on.
 USUAL_NAMESPACE = "agentpackage-system"
@@ -39,3 +42,13 @@ async def is_running(kube: Kube, resources: Sequence[Resource]) -> bool | None:
 
 def _is_fresh(renewed: str) -> bool:
     return 0 <= time.time() - datetime.fromisoformat(renewed).timestamp() < lease.RENEW_EVERY / 4
+
+
+async def any_agent(kube: Kube) -> list[Resource]:
+    """For a command that has read none, and so does not know where the operator is."""
+    found: list[Resource] = []
+    for kind in KINDS:
+        with suppress(KubeError):
+            page = await kube.request("GET", kind.api.path(), limit="1")
+            found += [AgentResource(kind, raw) for raw in page["items"]]
+    return found

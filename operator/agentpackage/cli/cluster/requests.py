@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from agentpackage.cli.cluster import liveness
+from agentpackage.cli.cluster.fallback import suggest_direct_stop
 from agentpackage.cli.cluster.selection import Resource, Selection
 from agentpackage.cli.cluster.status import failed_check, reason_of
 from agentpackage.cli.output import (
@@ -38,15 +40,17 @@ class Request:
     is_answered: Test
     succeeded: Test
     even_so: str = ""  # what has happened if the answer is no
+    is_stop: bool = False
 
 
 def stop(why: str) -> Request:
-    return _with_sync("stopped", {names.STOP: why, names.APPROVE: None}, _is_stopped)
+    request = _with_sync("stopped", {names.STOP: why, names.APPROVE: None}, _is_stopped)
+    return replace(request, is_stop=True)
 
 
 def start() -> Request:
     request = _with_sync("started", {names.STOP: None}, _is_synced)
-    return replace(request, even_so="The stop is lifted. ")
+    return replace(request, even_so="The stop annotation is removed. ")
 
 
 def sync() -> Request:
@@ -87,20 +91,34 @@ async def carry_out(
         for (r, request), refusal in zip(requests, refusals, strict=True)
         if not refusal
     }
-    answers = await _answers(kube, selection, sent, seconds)
+    resources = [resource for resource, _ in requests]
+    is_running = asyncio.create_task(liveness.is_running(kube, resources))
+    answers = await _answers(kube, selection, sent, seconds, is_running)
+    is_down = is_running.done() and is_running.result() is False
+    is_running.cancel()
+    silence = (
+        "the operator is not running. The request stands"
+        if is_down
+        else (f"no answer in {seconds:g} s. The request stands; is the operator running?")
+    )
     failures = []
     for (resource, request), refusal in zip(requests, refusals, strict=True):
         answer = answers.get(resource.uid)
-        if fault := refusal or _fault(answer, request, seconds):
+        if fault := refusal or _fault(answer, request, silence):
             failures.append(f"{resource}: NOT {request.done}: {fault}")
         else:
             say(f"{resource}: {request.done}{_remark(answer)}", "green")
-    for failure in failures:
+    for failure in (
+        *failures,
+        *(f"NOT {requests[0][1].done}: {m}" for m in sorted(selection.missed)),
+    ):
         say(failure, "red")
+    if is_down and requests[0][1].is_stop:
+        await suggest_direct_stop(kube, resources)
     if len(requests) > 1:
         succeeded, done = len(requests) - len(failures), requests[0][1].done
         note(f"{succeeded} of {count(len(requests), 'agent')} {done}.")
-    return COULD_NOT_RUN if all(refusals) else FINDINGS if failures else FINE
+    return COULD_NOT_RUN if all(refusals) else FINDINGS if failures or selection.missed else FINE
 
 
 async def _send(
@@ -117,23 +135,32 @@ async def _send(
 
 
 async def _answers(
-    kube: Kube, selection: Selection, sent: dict[str, Request], seconds: float
+    kube: Kube,
+    selection: Selection,
+    sent: dict[str, Request],
+    seconds: float,
+    is_running: "asyncio.Task[bool | None]",
 ) -> dict[str, Resource]:
     deadline = time.monotonic() + seconds
     while True:
         started = time.monotonic()
         current = {r.uid: r for r in await selection.read(kube) if r.uid in sent}
-        if started >= deadline or all(sent[uid].is_answered(r) for uid, r in current.items()):
+        is_down = is_running.done() and is_running.result() is False
+        if (
+            is_down
+            or started >= deadline
+            or all(sent[uid].is_answered(r) for uid, r in current.items())
+        ):
             return current
         # A large fleet takes long to list, and is asked for less often.
         await asyncio.sleep(max(POLL_SECONDS, time.monotonic() - started))
 
 
-def _fault(answer: Resource | None, request: Request, seconds: float) -> str | None:
+def _fault(answer: Resource | None, request: Request, silence: str) -> str | None:
     if answer is None:
         return "the resource was deleted meanwhile"
     if not request.is_answered(answer):
-        return f"no answer in {seconds:g} s. The request stands; is the operator running?"
+        return silence
     if request.succeeded(answer):
         return None
     if answer.sync.suspend and not answer.is_stopped:

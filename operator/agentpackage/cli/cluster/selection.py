@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from http import HTTPStatus
 from typing import Any, TypeVar
@@ -34,37 +34,69 @@ class Selection:
     selector: str | None
     everything: bool
     context: str | None
+    # Whether to work on what was found, though a name was not. A stop must not wait for a typo.
+    goes_on: bool = False
+    # What was asked for and could not be read, and what is only worth saying.
+    missed: set[str] = field(default_factory=set)
+    notes: set[str] = field(default_factory=set)
 
     @cached_property
     def _credentials(self) -> Credentials:
         """Read once, so that `kubectl config use-context` cannot move a command under way."""
         return Credentials(kubeconfig.load(self.context))
 
+    @property
+    def is_chosen(self) -> bool:
+        return bool(self.names or self.selector or self.all_namespaces or self.everything)
+
     def name_context(self) -> None:
         """A command that writes says where to, before it asks or writes."""
         note(f"Context: {self._credentials.context}")
 
     def run(self, work: Callable[[Kube, list[Resource]], Awaitable[T]]) -> T:
-        if not (self.names or self.selector or self.all_namespaces or self.everything):
+        if not self.is_chosen:
             raise CommandError("name a resource, or choose some with -l, --all or -A")
+        return self.visit(lambda kube: self._run(kube, work))
+
+    def visit(self, work: Callable[[Kube], Awaitable[T]]) -> T:
+        async def connected() -> T:
+            async with connect(self._credentials) as kube:
+                return await work(kube)
+
         try:
-            return asyncio.run(self._run(work))
+            return asyncio.run(connected())
         except KubeError as error:
             if error.status == HTTPStatus.NOT_FOUND:
                 raise CommandError(
                     "this cluster has no agentpackage CRDs; install the chart"
                 ) from None
-            raise CommandError(str(error)) from None
+            is_out_of_reach = self.goes_on and error.status is None
+            hint = "\n`agentpkg stop --direct` needs no cluster." if is_out_of_reach else ""
+            raise CommandError(f"{error}{hint}") from None
 
     async def read(self, kube: Kube) -> list[Resource]:
         namespace = None if self.all_namespaces else self.namespace or kube.namespace
         query = {"labelSelector": self.selector} if self.selector else {}
-        found = {}
+        found, errors = {}, {}
         for kinds, name in [_split(name) for name in self.names] or [(KINDS, None)]:
             named = {"fieldSelector": f"metadata.name={name}"} if name else {}
             for kind in kinds:
-                async for raw in kube.items(kind.api.path(namespace), **query, **named):
-                    found[raw["metadata"]["uid"]] = AgentResource(kind, raw)
+                try:
+                    async for raw in kube.items(kind.api.path(namespace), **query, **named):
+                        found[raw["metadata"]["uid"]] = AgentResource(kind, raw).bounded()
+                except KubeError as error:
+                    if error.status not in (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND):
+                        raise
+                    errors[kind] = error
+        if errors and not found and errors.keys() >= self._kinds:
+            raise next(iter(errors.values()))
+        for kind, refusal in errors.items():
+            if refusal.status == HTTPStatus.NOT_FOUND:
+                self.notes.add(f"This cluster has no {kind.api.plural}.")
+            elif self.names:  # A name that was not found is reported by itself.
+                self.notes.add(f"You may not list {kind.api.plural} here.")
+            else:
+                self.missed.add(f"{kind.api.plural}: you may not list them here")
         return sorted(found.values(), key=lambda r: (r.namespace, r.name, r.kind.api.kind))
 
     def where(self, kube: Kube) -> str:
@@ -74,16 +106,24 @@ class Selection:
             else f"the namespace {self.namespace or kube.namespace}"
         )
 
-    async def _run(self, work: Callable[[Kube, list[Resource]], Awaitable[T]]) -> T:
-        async with connect(self._credentials) as kube:
-            resources = await self.read(kube)
-            for given in self.names:
-                kinds, name = _split(given)
-                if not any(r.name == name and r.kind in kinds for r in resources):
-                    others = await replace(self, names=[]).read(kube)
-                    hint = did_you_mean(str(name), (other.name for other in others))
-                    raise CommandError(f"there is no {given} in {self.where(kube)}{hint}")
-            return await work(kube, resources)
+    async def _run(self, kube: Kube, work: Callable[[Kube, list[Resource]], Awaitable[T]]) -> T:
+        resources = await self.read(kube)
+        for text in sorted(self.notes):
+            note(text, "yellow")
+        for given in self.names:
+            kinds, name = _split(given)
+            if not any(r.name == name and r.kind in kinds for r in resources):
+                others = await replace(self, names=[], missed=set()).read(kube)
+                hint = did_you_mean(str(name), (other.name for other in others))
+                fault = f"there is no {given} in {self.where(kube)}{hint}"
+                if not (self.goes_on and resources):
+                    raise CommandError(fault)
+                self.missed.add(fault)
+        return await work(kube, resources)
+
+    @property
+    def _kinds(self) -> set[AgentKind[Any]]:
+        return {kind for name in self.names for kind in _split(name)[0]} or set(KINDS)
 
 
 def _split(given: str) -> tuple[Sequence[AgentKind[Any]], str | None]:

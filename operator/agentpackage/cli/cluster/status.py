@@ -47,6 +47,8 @@ async def _show(selection: Selection, output: str, kube: Kube, resources: list[R
             _details(resource)
     else:
         _fleet(resources)
+    for missed in sorted(selection.missed):
+        note(f"Not shown: {missed}.", "yellow")
     if is_running is False:
         note("The operator is not running, so no edit or stop takes effect.", "red")
         note("This is only what it last reported.", "red")
@@ -80,8 +82,9 @@ def reason_of(resource: Resource) -> str:
 def _pending(resource: Resource) -> str | None:
     """What was asked for, and is not yet done."""
     status = resource.status
-    if resource.is_stopped != (status.reason == Reason.STOPPED):
-        return "stop" if resource.is_stopped else "start"
+    is_stopped = resource.is_stopped or bool(status.record and status.record.held_by)
+    if is_stopped != (status.reason == Reason.STOPPED):
+        return "stop" if is_stopped else "start"
     if resource.is_deleted:
         return "deletion"
     if status.plan and resource.annotation(names.APPROVE) == status.plan.id:

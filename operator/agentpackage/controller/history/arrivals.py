@@ -5,6 +5,7 @@ The same watch finds out whether the CRD and the role are installed.
 
 import asyncio
 import logging
+import math
 from collections.abc import Callable
 
 from agentpackage.controller.history.store import MISSING, RevisionStore
@@ -83,5 +84,5 @@ class Arrivals:
         if missing != self._store.missing:
             if missing:
                 log.warning("AgentRevisions are off: %s", missing.message)
-            self._store.missing, self._store.has_old_crds = missing, False
+            self._store.missing, self._store.old_crds_seen_at = missing, -math.inf
             self._changed()

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import math
 import secrets
 import time
 from collections import Counter
@@ -61,14 +62,22 @@ class RevisionStore:
         self._kube, self._check_lease = kube, check_lease
         # What an install that was only partly upgraded lacks.
         self.missing: Problem | None = None
-        # The CRDs of 0.1.0 drop `status.record`, so sending it would be a write at each check.
-        self.has_old_crds = False
+        self.old_crds_seen_at = -math.inf
         # The uid of each resource that looked for revisions of its own, and found none.
         self.searched: dict[Owner, str] = {}
         # By namespace, since its budget was last checked.
         self.bytes_written: Counter[str] = Counter()
         self._failures: dict[Owner, tuple[float, Problem]] = {}
         self._last_write: dict[Owner, asyncio.Task[Any]] = {}
+
+    @property
+    def has_old_crds(self) -> bool:
+        """Those of 0.1.0 drop `status.record`, so sending it would be a write at each check."""
+        is_recent = time.monotonic() - self.old_crds_seen_at < RETRY_SECONDS
+        return is_recent or (self.missing is not None and self.old_crds_seen_at > -math.inf)
+
+    def note_old_crds(self) -> None:
+        self.old_crds_seen_at = time.monotonic()
 
     async def history(self, owner: Owner, target: str) -> list[Stub]:
         """Newest first."""

@@ -84,7 +84,7 @@ class Sweeper:
         if newest.cause != Cause.DELETE and (
             last := await self._store.read(owner.namespace, newest.name)
         ):
-            keep = {"resource", "target", "applied", "rewrites", "approval"}
+            keep = {"resource", "target", "applied", "rewrites", "approval", "stop_reason"}
             facts = {"cause": Cause.DELETE.value, "time": now(), "summary": "found to be gone"}
             spec = type(last).model_validate(
                 last.model_dump(by_alias=True, include=keep, exclude_none=True) | facts

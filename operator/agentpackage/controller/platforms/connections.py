@@ -40,6 +40,7 @@ class PlatformConnection:
         *,
         urgent: bool = False,
         switches_off: bool = False,
+        share: str = "",
     ) -> Client[Doc]:
         if secret not in self._keys:
             self._keys[secret] = self.new_key(secret, self.spec.check_interval_seconds)
@@ -53,6 +54,7 @@ class PlatformConnection:
             after_request=partial(metrics.count_request, self.name),
             memory=self.memory.setdefault(secret, {}),
             patience=PATIENCE,
+            share=share,
         )
         outermind = self.spec.outermind
         return kind.connect(http, target, outermind.export_path if outermind else None)

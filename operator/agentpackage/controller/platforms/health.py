@@ -7,7 +7,7 @@ from typing import Any
 
 from agentpackage.controller import metrics
 from agentpackage.controller.cache import Platform
-from agentpackage.controller.reconcile.reconciliation import Context
+from agentpackage.controller.reconcile.context import Context
 from agentpackage.controller.reconcile.status import conditions, notice, readiness, unless_a_repeat
 from agentpackage.controller.scheduling import timing
 from agentpackage.core.data import Json

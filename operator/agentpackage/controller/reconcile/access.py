@@ -22,7 +22,10 @@ class PlatformAccess(Generic[Doc]):
     may_look: bool
 
 
-def access_for(run: Reconciliation[Doc]) -> PlatformAccess[Doc] | Outcome:
+def access_for(
+    run: Reconciliation[Doc], *, for_admin: bool = False
+) -> PlatformAccess[Doc] | Outcome:
+    """`for_admin` passes over the access rules, and uses the endpoint's own key."""
     cache, resource, name = run.context.cache, run.resource, run.claim.platform
     if (platform := run.platform) is None:
         fault = "is not valid" if name in cache.platforms else "does not exist"
@@ -32,7 +35,7 @@ def access_for(run: Reconciliation[Doc]) -> PlatformAccess[Doc] | Outcome:
         raise PlatformError(f"the AgentPlatform {name} has no {vendor} section")
     if (labels := cache.labels.get(resource.namespace)) is None and platform.access is not None:
         raise PlatformError("the namespace's labels have not been seen yet")
-    if (rule := platform.access_for(labels or {})) is None:
+    if (rule := Access() if for_admin else platform.access_for(labels or {})) is None:
         message = f"No access rule of the AgentPlatform {name} matches this namespace's labels."
         return Outcome(
             Reason.NAMESPACE_NOT_ALLOWED, f"{message} Ask a cluster admin for one.", NOT_ALLOWED
@@ -54,7 +57,9 @@ def access_for(run: Reconciliation[Doc]) -> PlatformAccess[Doc] | Outcome:
         resource.kind,
         run.target,
         secret,
-        urgent=resource.is_stopped,
+        urgent=resource.is_stopped
+        and (resource.asks_for_sync or not run.record.notes.stop_confirmed),
+        share=resource.namespace,
         switches_off=resource.is_stopped or resource.is_deleted,
     )
     return PlatformAccess(platform, rule, run.target, client, may_look)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from agentpackage.controller.reconcile import revisions
 from agentpackage.controller.reconcile.access import PlatformAccess
@@ -11,6 +12,7 @@ from agentpackage.controller.reconcile.plan import Proposal, drift_of
 from agentpackage.controller.reconcile.reconciliation import Reconciliation
 from agentpackage.controller.reconcile.state import fingerprints
 from agentpackage.controller.reconcile.status import MOST_ENTRIES
+from agentpackage.core.data import at
 from agentpackage.core.interfaces import (
     Absent,
     Doc,
@@ -29,6 +31,9 @@ from agentpackage.core.rewriting import looks_harmless, rewrite_id
 from agentpackage.core.text import line, summary
 from agentpackage.resources.revision import Cause
 from agentpackage.resources.status import Intent
+
+# It must be gone from the cluster before the agent is switched on, or the next stop would trust it.
+CONFIRMED = "status.record.stopConfirmed"
 
 
 async def apply(
@@ -53,7 +58,12 @@ async def record_intent(run: Reconciliation[Doc], proposal: Proposal[Doc]) -> In
         return intent
     await run.ensure_finalizer()
     # A retry finds its intent in place, and so does not swing the status to and fro.
-    if intent.wire() != (run.record.intent and run.record.intent.wire()):
+    is_retry = intent.wire() == (run.record.intent and run.record.intent.wire())
+    if (
+        not is_retry
+        or run.resource.status.reason == Reason.STOPPED
+        or at(run.resource.raw, CONFIRMED)
+    ):
         record = run.record.with_applied(stopped_by_us=proposal.stopped_by_us)
         run.record = record.intending(intent)
         message = f"Applying {kind.version(desired)}: {proposal.situation.plan}."
@@ -106,12 +116,10 @@ async def _read_back(
     situation, declared = proposal.situation, proposal.comparison.declared
     observed: Observation[Doc]
     try:
-        observed = await look_until(
-            run, access, lambda seen: not _after(run, proposal, seen).plan().changes
-        )
+        observed = await look_until(run, access, partial(_has_shown, run, proposal))
     except PlatformError as error:
         observed = Unknown(str(error))
-    after = _after(run, proposal, observed)
+    after = _after(run, proposal, observed, is_final=not run.is_in_the_way.is_set())
     if done.agent_id:
         run.record = run.record.with_applied(agent_id=summary(done.agent_id))
     if not isinstance(observed, Unknown) and (remaining := after.plan().changes):
@@ -119,7 +127,9 @@ async def _read_back(
 
     what = str(situation.plan) if situation.spec_changed else f"drift put back, {situation.plan}"
     run.has_no_revisions |= isinstance(run.observed, Absent) and not run.record.count
-    run.record = run.record.noting(rewrites=list(after.rewrites), is_off_elsewhere=False)
+    run.record = run.record.noting(
+        rewrites=list(after.rewrites), is_off_elsewhere=False, start_needs_approval=False
+    )
     _note_applied(run, proposal, after, what, stopped_by_us=intent.stops)
     revisions.add_applied(
         run,
@@ -133,19 +143,36 @@ async def _read_back(
     return _synced(run, after)
 
 
-def _after(
+def _has_shown(
     run: Reconciliation[Doc], proposal: Proposal[Doc], observed: Observation[Doc]
+) -> bool:
+    kind, desired = proposal.comparison.kind, proposal.comparison.desired
+    if isinstance(observed, Live) and kind.version(observed.doc) != kind.version(desired):
+        return False  # It saves comparing the two, which can take long.
+    return (
+        isinstance(observed, Unknown)
+        or not _after(run, proposal, observed, is_final=False).plan().changes
+    )
+
+
+def _after(
+    run: Reconciliation[Doc], proposal: Proposal[Doc], observed: Observation[Doc], *, is_final: bool
 ) -> Comparison[Doc]:
     """What was sent against what is read back, accepting the platform's own rewriting of it."""
-    before, ignore = proposal.comparison, run.resource.ignore
-    after = compare(before.kind, before.declared, observed, ignore)
-    if not (differences := after.drift()) and isinstance(observed, Live):
-        return after
-    # A value that we have just tried to replace is no rewriting: the write has not shown yet.
-    replaced = {rewrite_id(c.path, c.new, c.old) for c in proposal.situation.plan.changes}
-    rewrites = {
-        rewrite_id(c.path, c.old, c.new) for c in differences if looks_harmless(c)
-    } - replaced
+    before, sent = proposal.comparison, proposal.situation.plan.changes
+    after = compare(before.kind, before.declared, observed, run.resource.ignore)
+    if not isinstance(observed, Live):
+        return replace(after, rewrites=run.record.rewrites)
+    harmless = {rewrite_id(c.path, c.old, c.new): c for c in after.drift() if looks_harmless(c)}
+    # A value that we have just tried to replace may only mean that the write has not shown. In the
+    # end it is the platform's doing if it is a default, or if the rest of the write has shown.
+    replaced = {rewrite_id(c.path, c.new, c.old) for c in sent}
+    has_landed = not replaced <= harmless.keys()
+    rewrites = [
+        key
+        for key, change in harmless.items()
+        if key not in replaced or (is_final and (has_landed or change.old is None))
+    ]
     return replace(after, rewrites=sorted(rewrites)[:MOST_ENTRIES])
 
 
@@ -183,6 +210,7 @@ def _note_applied(
         digest=proposal.digest, stopped_by_us=stopped_by_us, sticky=sorted(sticky) or None
     )
     run.record = record.intending(None).released(kind.version(comparison.desired), what)
+    run.record = run.record.noting(is_recovered=False)
     run.note_approval(is_in_force=proposal.digest == run.resource.digest)
 
 

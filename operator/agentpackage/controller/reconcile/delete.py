@@ -38,7 +38,7 @@ async def finalize(run: Reconciliation[Doc]) -> Outcome | None:
             ending = Outcome(error.reason, f"Cannot switch the agent off: {error}.", failed=True)
     if isinstance(ending, Outcome):
         way_out = "To delete the resource and leave the agent, set spec.sync.onDelete to Orphan"
-        also = " and remove the stop annotation" if run.resource.is_stopped else ""
+        also = " and lift the stop" if run.resource.is_stopped else ""
         return replace(ending, message=f"{ending.message} {way_out}{also}.")
     if run.record.applied and (run.resource.is_stopped or ending is not DEACTIVATED):
         # An earlier try may have left one, for a deactivation that never was this deletion's.
@@ -56,12 +56,13 @@ async def _retire(run: Reconciliation[Doc]) -> Event | Outcome:
     must_stop = resource.is_stopped and not run.record.notes.stop_confirmed
     if not must_stop and (why := await _why_to_leave(run)):
         return _left(why)
-    if isinstance(access := access_for(run), Outcome):
+    is_held = bool(resource.stops and run.record.applied)
+    if isinstance(access := access_for(run, for_admin=is_held), Outcome):
         return _left(f"this resource may not manage it ({access.reason})")
     if not access.may_look:
         return _left(NEVER_APPLIED)
     state = await observe_settled(run, access)
-    successor = ownership.successor(run, access.platform)
+    successor = None if resource.is_stopped else await ownership.successor(run, access.platform)
     match decide_delete(state, has_successor=successor is not None, is_stopped=resource.is_stopped):
         case Ending.HAND_OVER:
             return _left(f"{successor} takes it over")
@@ -90,7 +91,7 @@ async def _leave_tombstone(run: Reconciliation[Doc], state: State) -> None:
 async def _deactivate(
     run: Reconciliation[Doc], access: PlatformAccess[Doc], state: State
 ) -> Event | Outcome:
-    failure = await switch_off(run, access, await applied_spec(run, access))
+    failure = await switch_off(run, access, await applied_spec(run))
     if failure and state.ownership is Ownership.IN_DOUBT:
         # We never learnt whether the first apply succeeded. It cannot be sent again, or the
         # platform rejects it now, so assume that it did not.

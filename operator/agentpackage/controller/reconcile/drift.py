@@ -4,6 +4,7 @@ The live agent is then compared with the last applied spec, which is in a revisi
 """
 
 from dataclasses import replace
+from functools import partial
 
 from agentpackage.controller.decision import Verdict, decide
 from agentpackage.controller.reconcile import revisions
@@ -14,7 +15,7 @@ from agentpackage.controller.reconcile.plan import approval_in_force, propose_co
 from agentpackage.controller.reconcile.reconciliation import Reconciliation
 from agentpackage.controller.reconcile.state import Standing, State
 from agentpackage.core.data import digest
-from agentpackage.core.interfaces import Doc, Live, Observation, Unknown
+from agentpackage.core.interfaces import Doc, Live, Observation, PlatformError, Unknown
 from agentpackage.core.plan import Change
 from agentpackage.core.planning import compare
 from agentpackage.core.reason import Reason
@@ -42,30 +43,38 @@ async def check(
     except KubeError as error:
         return replace(outcome, drift=Unchecked.failed(error))
     if applied is None:
-        return replace(outcome, drift=NOT_COMPARED, checked=checked)
-    drift = _measure(run, state, applied)
-    # A correction would undo a write that the platform holds, or start what we switched off.
-    is_held = run.record.intent and run.record.intent.result
-    if drift and may_correct and not is_held and state.standing is not Standing.OFF_BY_US:
-        correction = propose_correction(run, access, state, applied)
-        if decide(correction.situation) is Verdict.APPLY and not correction.comparison.conflict():
-            if (await apply(run, access, correction)).reason is Reason.SYNCED:
-                return None
-            return replace(outcome, drift=drift)
+        return replace(outcome, drift=NOT_COMPARED)
+    drift = await run.compute(partial(_measure, run, state, applied))
+    if not drift:
+        run.record = run.record.noting(is_recovered=False)
+    try:
+        if drift and may_correct and await _correct(run, access, state, applied):
+            return None
+    except PlatformError:
+        return replace(outcome, drift=drift, failed=True)
     return replace(outcome, drift=drift, checked=checked if may_correct or not drift else None)
+
+
+async def _correct(
+    run: Reconciliation[Doc], access: PlatformAccess[Doc], state: State, applied: Doc
+) -> bool:
+    # It would undo a write that the platform holds, or start what we switched off.
+    if (run.record.intent and run.record.intent.result) or state.standing is Standing.OFF_BY_US:
+        return False
+    correction = await run.compute(partial(propose_correction, run, access, state, applied))
+    # A restore may not have brought the newest revision, and an older spec may be a wider one.
+    if run.record.notes.is_recovered and correction.situation.plan.widens:
+        return False
+    if decide(correction.situation) is not Verdict.APPLY or correction.comparison.conflict():
+        return False
+    return (await apply(run, access, correction)).reason is Reason.SYNCED
 
 
 async def _last_applied(run: Reconciliation[Doc]) -> Doc | None:
     resource, applied = run.resource, run.record.applied
-    declared = resource.kind.format.parse(resource.document)
-    if (
-        applied
-        and run.target
-        and applied.digest == resource.digest
-        and not isinstance(declared, list)
-    ):
-        return resource.kind.bind(declared, run.target)
-    return await revisions.last_applied(run)
+    if applied and applied.digest == resource.digest and (declared := await run.declared()):
+        return declared
+    return await revisions.last_applied_if_any(run)
 
 
 def _measure(run: Reconciliation[Doc], state: State, applied: Doc) -> tuple[Change, ...]:

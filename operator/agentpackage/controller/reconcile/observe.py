@@ -7,23 +7,23 @@ from agentpackage.controller.reconcile import revisions
 from agentpackage.controller.reconcile.access import PlatformAccess
 from agentpackage.controller.reconcile.reconciliation import Reconciliation
 from agentpackage.controller.reconcile.state import Standing, State, classify, fingerprints
-from agentpackage.core.interfaces import Absent, Doc, Live, Observation, Unknown
+from agentpackage.core.interfaces import Absent, Doc, Live, Observation
+from agentpackage.core.switching_off import PAUSES, is_hidden
 from agentpackage.resources.revision import Cause
-
-# A platform's reads may lag behind its writes. These are the pauses between looks, in seconds.
-PAUSES = (0.1, 0.2, 0.4, 0.8, 1.5, 2, 3)
 
 
 async def observe(run: Reconciliation[Doc], access: PlatformAccess[Doc]) -> State:
     """What it saw is left in `run.observed`."""
     observed = await access.client.observe(run.claim.name)
-    if not run.record.applied and not isinstance(observed, Absent):
+    is_copy = run.record.first_apply and not run.record.has_own_mark
+    if not run.record.applied and (is_copy or not isinstance(observed, Absent)):
         await _recall(run, observed)
     if isinstance(observed, Live):
         _note_landed_write(run, observed)
     if isinstance(observed, Live) and observed.running and not run.resource.is_stopped:
         if run.record.stopped_by_us:
             run.record = run.record.with_applied(stopped_by_us=False)
+        run.record = run.record.noting(start_needs_approval=False)
         if not run.resource.is_deleted:
             await run.context.tombstones.forget(run.tombstone)
     return note(run, observed)
@@ -46,7 +46,7 @@ async def look_until(
     """Reads until the platform shows a write of ours. A stop that is waiting cuts that short."""
     observed = await access.client.observe(run.claim.name)
     for seconds in PAUSES:
-        if isinstance(observed, Unknown) or is_expected(observed) or not await run.pause(seconds):
+        if is_hidden(observed) or is_expected(observed) or not await run.pause(seconds):
             break
         observed = await access.client.observe(run.claim.name)
     return observed
@@ -65,7 +65,7 @@ async def _recall(run: Reconciliation[Doc], observed: Observation[Doc]) -> None:
     if not is_running and await run.context.tombstones.has(run.tombstone):
         run.record = replace(run.record, has_tombstone=True)
     elif not (isinstance(observed, Live) and shows_our_write(run, observed)):
-        await revisions.recover(run)
+        await revisions.recover(run, is_absent=isinstance(observed, Absent))
 
 
 def _note_landed_write(run: Reconciliation[Doc], live: Live[Doc]) -> None:

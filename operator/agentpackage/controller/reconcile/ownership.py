@@ -19,19 +19,26 @@ def other_owner(cache: Cache, platform: PlatformSpec, claim: Claim, uid: str) ->
     """The owner, if that is not `uid`: the one that has applied it, else the oldest permitted."""
     if len(entries := cache.claimants(claim)) < 2:
         return None
-    resources = [entry.resource() for entry in entries]
+    # However many others name the agent, they need no look once one has applied it.
+    resources = [entry.resource() for entry in [e for e in entries if e.applied_to] or entries]
     eligible = [r for r in resources if r.status.applied or _is_permitted(cache, platform, r)]
     owner = min(eligible, key=_rank, default=None)
     return owner if owner and owner.uid != uid else None
 
 
-def successor(run: Reconciliation[Any], platform: PlatformSpec) -> Resource | None:
+async def successor(run: Reconciliation[Any], platform: PlatformSpec) -> Resource | None:
     """The resource that owns the agent next, if it will take it over as it is."""
     cache = run.context.cache
     others = (e.resource() for e in cache.claimants(run.claim) if e.uid != run.resource.uid)
     eligible = (r for r in others if not r.is_deleted and _is_permitted(cache, platform, r))
     first = min(eligible, key=_rank, default=None)
-    return first if first and _takes_over(run, platform, first) else None
+    if first is None:
+        return None
+    whole = await run.context.read(cache.agents[first.uid])
+    takes_over = await run.context.off_the_loop(
+        whole.namespace, lambda: _takes_over(run, platform, whole)
+    )
+    return whole if takes_over else None
 
 
 def _takes_over(run: Reconciliation[Any], platform: PlatformSpec, other: Resource) -> bool:

@@ -102,6 +102,7 @@ def _propose(
             was_off_elsewhere=bool(record.applied and record.notes.is_off_elsewhere),
             has_own_mark=record.has_own_mark,
         ),
+        lifts_lost_stop=bool(record.notes.start_needs_approval) and kind.runs(comparison.desired),
         spec_changed=spec_changed,
         corrects_drift=resource.sync.on_drift == "Correct",
         approval=approval_in_force(run, access),
@@ -111,6 +112,7 @@ def _propose(
     )
     once_declared = (record.applied and record.applied.sticky) or []
     warnings = resource.placed(comparison.warnings(once_declared, resource.ignore))
+    warnings += resource.limit_warnings() if record.is_applied(resource.digest) else []
     is_managed = state.ownership is Ownership.OURS and not record.has_tombstone
     waiting = Waiting(plan_id, plan)
     return Proposal(

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from functools import partial
 
 from agentpackage.controller.decision import Verdict, decide, why_it_waits
 from agentpackage.controller.reconcile import apply, delete, drift, revisions, stop
@@ -15,13 +16,15 @@ from agentpackage.controller.reconcile.outcome import (
     refused,
 )
 from agentpackage.controller.reconcile.plan import Proposal, drift_of, propose
-from agentpackage.controller.reconcile.reconciliation import OvertakenError, Reconciliation
+from agentpackage.controller.reconcile.reconciliation import Reconciliation
 from agentpackage.controller.reconcile.status import approve_command
+from agentpackage.controller.reconcile.writing import OvertakenError
 from agentpackage.core.interfaces import Absent, Doc, PlatformError, Unknown
 from agentpackage.core.problem import Problem, invalid
 from agentpackage.core.reason import PROGRESSING, Reason
 from agentpackage.kube.errors import KubeError
 from agentpackage.kube.lease import NotLeaderError
+from agentpackage.resources import names
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +39,7 @@ async def reconcile(run: Reconciliation[Doc]) -> Outcome | None:
     try:
         if (outcome := await _outcome(run)) is None:
             return None
+        run.is_acting = True
         if run.is_switching_off:  # Its status must not wait for a revision.
             await run.report(outcome)
         if not run.resource.is_deleted:
@@ -52,10 +56,11 @@ async def _outcome(run: Reconciliation[Doc]) -> Outcome | None:
     try:
         if resource.is_deleted:
             return await delete.finalize(run)
-        if run.record.anywhere:  # `kubectl replace` removes it.
-            await run.ensure_finalizer()
+        await stop.put_back_if_vanished(run)
         if resource.is_stopped:
             return await stop.stop(run)
+        if run.record.anywhere:  # `kubectl replace` removes it.
+            await run.ensure_finalizer()
         return _suspended(run) if resource.sync.suspend else await _converge(run)
     except PlatformError as error:
         return _failed(run, error)
@@ -68,7 +73,7 @@ async def _outcome(run: Reconciliation[Doc]) -> Outcome | None:
 
 async def _converge(run: Reconciliation[Doc], *, may_correct: bool = True) -> Outcome:
     resource = run.resource
-    if isinstance(declared := resource.parse(), list):
+    if isinstance(declared := await run.compute(resource.parse), list):
         return await _with_drift(run, refused(Reason.INVALID, declared))
     if isinstance(access := access_for(run), Outcome):
         return access
@@ -78,13 +83,14 @@ async def _converge(run: Reconciliation[Doc], *, may_correct: bool = True) -> Ou
         return await _with_drift(run, refused(Reason.CEILING_EXCEEDED, resource.placed(excess)))
 
     state = await observe(run, access)
-    proposal, count = propose(run, access, state, declared), run.record.count
+    proposal = await run.compute(partial(propose, run, access, state, declared))
+    count = run.record.count
     outcome = _with_findings(await _carry_out(run, access, proposal), proposal)
     outcome = await _spend_permissions(
         run, proposal, outcome, was_applied=run.record.count != count
     )
     if run.record.applied:
-        run.note_approval(is_in_force=not proposal.situation.spec_changed)
+        run.note_approval(is_in_force=not (proposal.situation.spec_changed or outcome.waiting))
     if run.return_to_applied_project():
         return await _with_drift(run, outcome)
     if run.record.is_applied(resource.digest) and outcome.drift is not NOT_COMPARED:
@@ -185,7 +191,7 @@ async def _spend_permissions(
         await run.context.tombstones.forget(run.tombstone)
     if proposal.situation.is_approved and not was_applied:
         return outcome  # The platform has yet to take the plan.
-    return replace(outcome, spent_approval=run.given_approval)
+    return replace(outcome, spent_approval=run.resource.annotation(names.APPROVE))
 
 
 def _suspended(run: Reconciliation[Doc]) -> Outcome:

@@ -58,11 +58,13 @@ class AppliedState:
 
     def mark(self, fingerprint: str) -> str:
         """The value of the first-apply annotation. A copy on another resource proves nothing."""
-        return f"{digest(self.target, fingerprint)}.{digest(self.uid)}"
+        return f"{digest(self.target, fingerprint)}.{digest(self.target, self.uid)}"
 
     @property
     def has_own_mark(self) -> bool:
-        return bool(self.first_apply and self.first_apply.endswith(f".{digest(self.uid)}"))
+        return bool(
+            self.first_apply and self.first_apply.endswith(f".{digest(self.target, self.uid)}")
+        )
 
     def is_marked_with(self, fingerprint: str) -> bool:
         """Whether the annotation describes this agent, whichever resource it was made for."""

@@ -95,7 +95,17 @@ async def last_applied(run: Reconciliation[Doc]) -> Doc | None:
     return None if isinstance(parsed, list) else parsed
 
 
-async def recover(run: Reconciliation[Doc]) -> None:
+async def last_applied_if_any(run: Reconciliation[Doc]) -> Doc | None:
+    """For routine checks. Once none was found, it looks again only when a revision arrives."""
+    store, owner = run.context.revisions, owner_of(run.resource)
+    if store.searched.get(owner) == run.resource.uid and not run.resource.asks_for_sync:
+        return None
+    if (applied := await last_applied(run)) is None:
+        store.searched[owner] = run.resource.uid
+    return applied
+
+
+async def recover(run: Reconciliation[Doc], *, is_absent: bool) -> None:
     """Gives a resource that has lost its status the record that its revisions hold."""
     resource, store, owner = run.resource, run.context.revisions, owner_of(run.resource)
     if store.searched.get(owner) == resource.uid and not resource.asks_for_sync:
@@ -110,20 +120,17 @@ async def recover(run: Reconciliation[Doc]) -> None:
     run.has_no_revisions = not history
     if not (newest and newest.applied and _is_about(run, newest)):
         return
+    if newest.stop_reason is not None and not resource.is_stopped:
+        run.record = run.record.noting(start_needs_approval=True)
     # A deletion gives the agent up. Only a copy of the old resource gets an orphan back.
-    is_copy = resource.has_finalizer or run.record.first_apply is not None
-    if newest.ending and not (newest.ending == "Orphaned" and is_copy):
+    is_copy = run.record.first_apply == newest.first_apply and (
+        newest.first_apply or resource.has_finalizer
+    )
+    if is_absent or (newest.ending and not (newest.ending == "Orphaned" and is_copy)):
         return
     store.searched.pop(owner, None)
-    # Only the annotation keeps an emergency stop ours to lift. Losing it must not start the agent.
-    is_ours_to_lift = newest.applied.stopped_by_us and (
-        resource.is_stopped or newest.stop_reason is None
-    )
-    applied = newest.applied.model_copy(update={"stopped_by_us": is_ours_to_lift})
-    run.record = replace(run.record, anywhere=applied).noting(
-        rewrites=newest.rewrites,
-        approval=newest.approval,
-        is_off_elsewhere=newest.applied.stopped_by_us and not is_ours_to_lift,
+    run.record = replace(run.record, anywhere=newest.applied).noting(
+        rewrites=newest.rewrites, approval=newest.approval, is_recovered=True
     )
 
 
@@ -159,12 +166,14 @@ async def _make_up_for_a_missing_one(run: Reconciliation[Doc]) -> None:
     resource, applied = run.resource, run.record.applied
     if run.record.notes.revision or not applied or applied.digest != resource.digest:
         return
-    if not _may_try(run) or not run.target or isinstance(declared := resource.parse(), list):
+    if not _may_try(run) or (declared := await run.declared()) is None:
         return
-    run.has_no_revisions = resource.status.record is None and resource.status.applied is not None
+    # Only 0.1.0 wrote a status with no such condition.
+    run.has_no_revisions = bool(resource.status.applied) and not resource.status.condition(
+        "Running"
+    )
     if run.has_no_revisions or not await _find_last_applied(run):
-        document = resource.kind.bind(declared, run.target).wire()
-        add(run, Cause.ADOPT, "recorded as it was applied", document=document)
+        add(run, Cause.ADOPT, "recorded as it was applied", document=declared.wire())
 
 
 async def _store_plan(run: Reconciliation[Doc], waiting: Waiting) -> str | None:
@@ -189,7 +198,8 @@ def _spec(
 ) -> RevisionSpec:
     resource, record = run.resource, run.record
     commit = next(filter(None, map(resource.annotation, names.GIT_REVISIONS)), None)
-    reason = resource.annotation(names.STOP)
+    held = (f"AgentStop {name}: {why}" for name, why in resource.stops)
+    reason = next(held, resource.annotation(names.STOP))
     fields = {
         "resource": {"kind": resource.kind.api.kind, "name": resource.name},
         "cause": cause.value,
@@ -199,6 +209,7 @@ def _spec(
         "stopReason": None if reason is None else line(reason),
         "gitRevision": commit and line(commit, 200),
         "applied": record.applied,
+        "firstApply": record.first_apply and line(record.first_apply, 100),
         "rewrites": record.rewrites,
         "approval": record.notes.approval,
         **facts,

@@ -7,6 +7,7 @@ from typing import Any
 from agentpackage.controller.reconcile.record import AppliedState
 from agentpackage.core.interfaces import Absent, Doc, Kind, Live, Observation, Unknown
 from agentpackage.core.rewriting import tidied
+from agentpackage.core.switching_off import is_hidden
 from agentpackage.resources.agent import AgentResource
 
 
@@ -45,11 +46,8 @@ def classify(
 def _ownership(kind: Kind[Doc], record: AppliedState, observed: Observation[Doc]) -> Ownership:
     if is_ours(kind, record, observed):
         return Ownership.OURS
-    # The annotation may be another resource's: one from a backup, or one that it was copied from.
-    is_marked = record.has_own_mark or (
-        record.first_apply and not getattr(observed, "exists", True)
-    )
-    may_have_landed = isinstance(observed, Unknown) and is_marked and not record.notes.was_refused
+    # The annotation may have come from a backup, and so be another resource's.
+    may_have_landed = is_hidden(observed) and record.first_apply and not record.notes.was_refused
     return Ownership.IN_DOUBT if may_have_landed else Ownership.UNMANAGED
 
 
@@ -73,10 +71,6 @@ def _standing(record: AppliedState, observed: Observation[Any]) -> Standing:
 
 def is_off_by_us(record: AppliedState) -> bool:
     return record.stopped_by_us if record.applied else record.has_tombstone
-
-
-def is_off(observed: Observation[Any]) -> bool:
-    return isinstance(observed, Absent) or (isinstance(observed, Live) and not observed.running)
 
 
 def fingerprints(kind: Kind[Doc], doc: Doc) -> tuple[str, str]:

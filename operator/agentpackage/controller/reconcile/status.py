@@ -87,8 +87,8 @@ def conditions(old_status: Json, generation: int, findings: Iterable[Finding]) -
     ]
 
 
-def readiness(reason: Reason, message: str) -> list[Finding]:
-    findings = [("Ready", str(reason is Reason.SYNCED), reason.value, message)]
+def readiness(reason: Reason, message: str, ready: Reason = Reason.SYNCED) -> list[Finding]:
+    findings = [("Ready", str(reason is ready), reason.value, message)]
     if reason in PROGRESSING | STALLED:
         kind = "Reconciling" if reason in PROGRESSING else "Stalled"
         findings.append((kind, "True", reason.value, message))

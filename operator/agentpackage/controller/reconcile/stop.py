@@ -1,4 +1,10 @@
-"""The emergency stop."""
+"""The emergency stop, by annotation or by an AgentStop.
+
+It needs none of its own writes to the cluster to succeed. A resource that is too large to patch, or
+that changes all the time, is switched off all the same.
+"""
+
+from contextlib import suppress
 
 from agentpackage.controller.decision import Ending, decide_stop
 from agentpackage.controller.reconcile import revisions
@@ -9,71 +15,130 @@ from agentpackage.controller.reconcile.reconciliation import Reconciliation
 from agentpackage.controller.reconcile.state import Ownership, State
 from agentpackage.controller.reconcile.switching_off import (
     applied_spec,
-    declared_spec,
     observe_settled,
     switch_off,
 )
-from agentpackage.core.interfaces import Doc
+from agentpackage.controller.reconcile.writing import OvertakenError
+from agentpackage.core.interfaces import Doc, UnauthorizedError
 from agentpackage.core.reason import Reason
+from agentpackage.core.switching_off import is_off
 from agentpackage.core.text import summary
+from agentpackage.kube.errors import KubeError
 from agentpackage.resources import names
 from agentpackage.resources.revision import Cause
 
 NOT_OURS = "Nothing was switched off: this resource never applied an agent."
 
 
+async def put_back_if_vanished(run: Reconciliation[Doc]) -> None:
+    """Someone who lifts a stop removes only the annotation. A replace takes our finalizer too."""
+    resource = run.resource
+    reason = run.context.vanished_stops.get(resource.uid, run.record.notes.stop_reason)
+    if (
+        reason is not None
+        and resource.annotation(names.STOP) is None
+        and not resource.has_finalizer
+    ):
+        await run.writer.set_finalizer(is_on=True, annotations={names.STOP: reason})
+        run.context.vanished_stops.pop(resource.uid, None)
+        raise OvertakenError
+    run.context.vanished_stops.pop(resource.uid, None)
+
+
 async def stop(run: Reconciliation[Doc]) -> Outcome:
-    await run.void_approval()
-    if isinstance(access := access_for(run), Outcome):
+    with suppress(KubeError):
+        await _secure(run)
+    if not (run.resource.stops and run.record.applied):
+        return await _stop(run, access_for(run))
+    # An AgentStop must not depend on the team's access, nor on its key.
+    with suppress(UnauthorizedError):
+        outcome = await _stop(run, access_for(run, for_admin=True))
+        if not outcome.problems:
+            return outcome
+    teams = access_for(run)
+    return await _stop(
+        run, access_for(run, for_admin=True) if isinstance(teams, Outcome) else teams
+    )
+
+
+async def _secure(run: Reconciliation[Doc]) -> None:
+    """Keeps an apply from Git from lifting the stop, and an earlier approval from undoing it."""
+    resource = run.resource
+    if run.entry.stop_owners.must_change:
+        with suppress(KubeError):
+            reason = None if run.entry.stop_owners.is_ours else resource.annotation(names.STOP)
+            await run.writer.share_stop(reason)
+    await run.remove_approval(resource.annotation(names.APPROVE))
+    if run.record.anywhere:
+        await run.ensure_finalizer()
+
+
+async def _stop(run: Reconciliation[Doc], access: PlatformAccess[Doc] | Outcome) -> Outcome:
+    if isinstance(access, Outcome):
         return access
     if not access.may_look:
-        return _stopped(run, NOT_OURS)
+        return await _stopped(run, NOT_OURS)
     state = await observe_settled(run, access)
-    declared = declared_spec(run, access) if state.ownership is Ownership.UNMANAGED else None
-    matches = declared is not None and equals_spec(run, declared)
+    may_adopt = state.ownership is Ownership.UNMANAGED and state.exists
+    declared = await run.declared() if may_adopt else None
+    matches = declared is not None and await run.compute(lambda: equals_spec(run, declared))
     # Where the agent cannot be read, it is stopped once, and again only when a sync asks.
     is_confirmed = bool(run.record.notes.stop_confirmed) and not run.resource.asks_for_sync
+    is_confirmed = is_confirmed and (is_off(run.observed) or not state.exists)
     match decide_stop(state, equals_spec=matches, is_confirmed=is_confirmed):
         case Ending.ALREADY_OFF:
             if run.record.applied and not run.record.notes.stop_confirmed:
                 revisions.add(run, Cause.STOP, "stopped, and found to be off already")
             run.record = run.record.noting(stop_confirmed=True)
-            return _stopped(run)
+            return await _stopped(run)
         case Ending.NEVER_APPLIED:
-            return _stopped(run, NOT_OURS)
+            return await _stopped(run, NOT_OURS)
         case Ending.STRANGERS:
             message = (
                 "An agent of this name may be running, but this resource has never managed it."
             )
             return Outcome(Reason.NAME_CONFLICT, f"{message} Switch it off on the platform.")
         case _:
-            return await _switch_off(run, access, state, declared if matches else None)
+            return await _switch_off(run, access, state, adopts=matches)
 
 
 async def _switch_off(
-    run: Reconciliation[Doc], access: PlatformAccess[Doc], state: State, adopted: Doc | None
+    run: Reconciliation[Doc], access: PlatformAccess[Doc], state: State, *, adopts: bool
 ) -> Outcome:
-    applied = await applied_spec(run, access)
-    if state.ownership is Ownership.IN_DOUBT and applied is None:
-        # It is refused, for want of a spec to send. Nothing must be noted as applied.
-        return await switch_off(run, access, None) or _stopped(run)
-    if not run.record.stopped_by_us or run.record.notes.stop_confirmed:
+    applied = await applied_spec(run)
+    # In doubt and with no spec to send, it will be refused, and nothing must be noted as applied.
+    can_send = (
+        state.ownership is not Ownership.IN_DOUBT
+        or applied is not None
+        or not run.resource.kind.stops_by_applying
+    )
+    if can_send and (not run.record.stopped_by_us or run.record.notes.stop_confirmed):
         # Noted first: after a crash, a stop with no note would pass for someone else's.
-        await run.ensure_finalizer()
-        is_new = not run.record.applied and (applied or adopted)
+        is_new = not run.record.applied and (applied or adopts)
         digest = {"digest": run.resource.digest} if is_new else {}
         run.record = run.record.with_applied(stopped_by_us=True, **digest).noting(
             stop_confirmed=False
         )
-        await run.announce(Outcome(Reason.APPLYING, "Switching the agent off."))
+        with suppress(KubeError):
+            await run.ensure_finalizer()
+            await run.report(Outcome(Reason.APPLYING, "Switching the agent off."))
     if failure := await switch_off(run, access, applied):
         return failure
     run.record = run.record.noting(stop_confirmed=True)
     revisions.add(run, Cause.STOP, "switched off by the emergency stop")
-    return _stopped(run)
+    return await _stopped(run)
 
 
-def _stopped(run: Reconciliation[Doc], what: str = "The agent is not running.") -> Outcome:
-    why = summary(run.resource.annotation(names.STOP) or "no reason given")
-    start = f"`agentpkg start -n {run.resource.namespace} {run.resource.name}`"
-    return Outcome(Reason.STOPPED, f"Stopped ({why}). {what} To lift the stop: {start}.")
+async def _stopped(run: Reconciliation[Doc], what: str = "The agent is not running.") -> Outcome:
+    resource = run.resource
+    with suppress(KubeError):  # Its loss is how a replace is told from someone lifting the stop.
+        await run.ensure_finalizer()
+    whys = [f"AgentStop {name}: {summary(reason)}" for name, reason in resource.stops]
+    lifts = [f"`agentpkg start --lock {name}`" for name, _ in resource.stops]
+    if (reason := resource.annotation(names.STOP)) is not None:
+        whys.append(summary(reason or "no reason given"))
+        lifts.append(f"`agentpkg start -n {resource.namespace} {resource.name}`")
+    return Outcome(
+        Reason.STOPPED,
+        f"Stopped ({'; '.join(whys)}). {what} To lift the stop: {' and '.join(lifts)}.",
+    )

@@ -7,9 +7,10 @@ from agentpackage.controller.reconcile.access import PlatformAccess
 from agentpackage.controller.reconcile.observe import look_until, note, observe
 from agentpackage.controller.reconcile.outcome import Outcome, refused
 from agentpackage.controller.reconcile.reconciliation import Reconciliation
-from agentpackage.controller.reconcile.state import State, fingerprints, is_off
-from agentpackage.core.interfaces import Doc, Live, PlatformError, Refused, Unknown
+from agentpackage.controller.reconcile.state import State, fingerprints
+from agentpackage.core.interfaces import Doc, PlatformError, Refused, Unknown
 from agentpackage.core.reason import Reason
+from agentpackage.core.switching_off import is_off
 
 
 async def observe_settled(run: Reconciliation[Doc], access: PlatformAccess[Doc]) -> State:
@@ -35,32 +36,44 @@ async def switch_off(
     """None once there is evidence that the agent is off."""
     run.begin_acting()
     result = await access.client.deactivate(run.claim.name, applied)
+    if isinstance(result, Refused) and applied is None and run.record.applied:
+        # The agent as it is may have outgrown the key. What we applied will not have.
+        applied = await _last_applied(run) if run.resource.kind.stops_by_applying else None
+        result = await access.client.deactivate(run.claim.name, applied) if applied else result
     if isinstance(result, Refused):
         outcome = refused(result.reason, run.resource.placed(result.problems))
-        return replace(outcome, message=f"The agent was not switched off. {outcome.message}")
+        return replace(
+            outcome, message=f"The agent was not switched off. {outcome.message}", failed=True
+        )
     was_readable = not isinstance(run.observed, Unknown)
     note(run, observed := await look_until(run, access, is_off))
-    if isinstance(observed, Live) and observed.running:
+    if run.state and run.state.exists and not is_off(observed):
         message = "The platform took the stop, but the agent still runs. Switch it off there."
-        return Outcome(Reason.NOT_CONVERGING, message)
-    if isinstance(observed, Unknown) and was_readable:
+        return Outcome(Reason.NOT_CONVERGING, message, failed=True)
+    if was_readable and not is_off(observed) and isinstance(observed, Unknown):
         raise PlatformError(f"the stop was taken, but cannot be confirmed: {observed.why}")
     return None
 
 
-async def applied_spec(run: Reconciliation[Doc], access: PlatformAccess[Doc]) -> Doc | None:
+async def applied_spec(run: Reconciliation[Doc]) -> Doc | None:
     """The spec that was last sent. It is needed only where the live agent cannot be read."""
-    if not isinstance(run.observed, Unknown):
+    if not (isinstance(run.observed, Unknown) and run.resource.kind.stops_by_applying):
         return None
-    declared, record = declared_spec(run, access), run.record
-    if record.applied:
-        is_same = declared and record.applied.digest == run.resource.digest
-        return declared if is_same else await revisions.last_applied(run)
+    if run.record.applied:
+        return await _last_applied(run)
+    declared = declared_spec(run)
     marks = fingerprints(run.resource.kind.format, declared) if declared else ()
-    return declared if any(map(record.is_marked_with, marks)) else None
+    return declared if any(map(run.record.is_marked_with, marks)) else None
 
 
-def declared_spec(run: Reconciliation[Doc], access: PlatformAccess[Doc]) -> Doc | None:
-    kind = run.resource.kind
-    declared = kind.format.parse(run.resource.document)
-    return None if isinstance(declared, list) else kind.bind(declared, access.target)
+def declared_spec(run: Reconciliation[Doc]) -> Doc | None:
+    """Faults outside the document, such as a typo in `sync`, do not count. It is a package's, which
+    within the limits is quick to read, so a stop need not wait for anyone's heavy work."""
+    resource = run.resource
+    declared = None if resource.cut_for else resource.kind.format.parse_unlimited(resource.document)
+    return None if isinstance(declared, list) else declared
+
+
+async def _last_applied(run: Reconciliation[Doc]) -> Doc | None:
+    is_spec = run.record.applied is not None and run.record.applied.digest == run.resource.digest
+    return (declared_spec(run) if is_spec else None) or await revisions.last_applied(run)

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from functools import partial
 from http import HTTPStatus
-from typing import Any
 
 from agentpackage.controller import metrics
 from agentpackage.controller.cached import CachedResource
@@ -15,14 +14,19 @@ from agentpackage.controller.history.arrivals import Arrivals
 from agentpackage.controller.history.store import owner_of
 from agentpackage.controller.history.sweeper import Sweeper
 from agentpackage.controller.platforms.health import HealthChecks
+from agentpackage.controller.reconcile.context import Context
 from agentpackage.controller.reconcile.reconciler import reconcile
-from agentpackage.controller.reconcile.reconciliation import Context, OvertakenError, Reconciliation
+from agentpackage.controller.reconcile.reconciliation import Reconciliation
+from agentpackage.controller.reconcile.writing import OvertakenError
 from agentpackage.controller.scheduling import timing
 from agentpackage.controller.scheduling.lock import AgentLock
 from agentpackage.controller.scheduling.queue import LONGEST_RECONCILE, Lane, Queue
+from agentpackage.controller.stops.keepers import Keepers
 from agentpackage.core.data import at
+from agentpackage.core.reason import Reason
 from agentpackage.kube.errors import KubeError
 from agentpackage.kube.lease import NotLeaderError
+from agentpackage.resources import names
 from agentpackage.resources.platform import DEFAULT_INTERVAL, PlatformSpec, Target
 from agentpackage.transport.budget import Budget
 
@@ -39,6 +43,7 @@ class Dispatcher:
     def __init__(self, context: Context) -> None:
         self._context, self._cache = context, context.cache
         self._health = HealthChecks(context)
+        self._keepers = Keepers(context, self._holds_changed)
         self.queues: dict[tuple[str, str], Queue] = {}  # by platform and vendor
         self.checked_at: dict[str, float] = {}
         self._timers: dict[str, asyncio.TimerHandle] = {}
@@ -52,6 +57,8 @@ class Dispatcher:
         await asyncio.gather(context.last_known.load(), arrivals.probe())
         self._cache.listener = self
         try:
+            for name in self._cache.stops:
+                self._keepers.sync(name)
             self._resume_all()
             async with asyncio.TaskGroup() as group:
                 group.create_task(arrivals.run())
@@ -61,21 +68,32 @@ class Dispatcher:
             await self._wind_down()
 
     def agent_changed(self, old: CachedResource | None, new: CachedResource | None) -> None:
+        self._context.holds.update(old, new)
+        self._keepers.touch()
+        if old and new and _has_lost_its_stop(old, new):
+            self._context.vanished_stops[new.uid] = old.resource().annotation(names.STOP) or ""
         if new and (old is None or old.request != new.request):
             self._failures.pop(new.uid, None)
             self.checked_at.setdefault(new.uid, time.monotonic())
-            self._add(new.uid, Lane.STOP if new.is_stopped else Lane.EDIT)
-        elif old and new and new.lacks_finalizer and not old.lacks_finalizer:
+            is_stop = new.is_stopped or self._must_stop(new)
+            self._overtake(new.uid, by_stop=is_stop)
+            self._add(new.uid, Lane.STOP if is_stop else Lane.EDIT)
+        elif new and self._is_out_of_step(new):
+            if self._must_stop(new):
+                self._overtake(new.uid, by_stop=True)
             self._wake(new.uid)
         if old and (new is None or old.claim != new.claim):
             for other in self._cache.claimants(old.claim):
                 self._add(other.uid, Lane.EDIT)
         if old and new is None:
+            self._overtake(old.uid, by_stop=False)
             self._forget(old)
 
     def platform_changed(self, name: str, old: PlatformSpec | None) -> None:
         self._health.restart(name)
         entries = [entry for entry in self._cache.agents.values() if entry.claim.platform == name]
+        for entry in entries:
+            self._context.holds.update(None, entry)
         new = self._cache.spec(name)
         if old and new and old.model_dump(exclude=PACE) == new.model_dump(exclude=PACE):
             for entry in entries:
@@ -85,11 +103,39 @@ class Dispatcher:
 
     def namespace_changed(self, name: str) -> None:
         inside = [entry for entry in self._cache.agents.values() if entry.namespace == name]
+        for entry in inside:
+            self._context.holds.update(None, entry)
+        self._keepers.touch()
         self._recheck(other for entry in inside for other in self._cache.claimants(entry.claim))
+
+    def stop_changed(self, name: str) -> None:
+        self._keepers.sync(name)
+
+    def _holds_changed(self) -> None:
+        for entry in self._cache.agents.values():
+            if self._context.holds.names(entry.uid) != entry.held_by:
+                self._overtake(entry.uid, by_stop=self._must_stop(entry))
+                self._wake(entry.uid)
+
+    def _must_stop(self, entry: CachedResource) -> bool:
+        held_by = self._context.holds.names(entry.uid)
+        is_stopped = entry.is_stopped or held_by or entry.uid in self._context.vanished_stops
+        return bool(is_stopped) and (
+            entry.reason != Reason.STOPPED or not set(held_by) <= set(entry.held_by)
+        )
+
+    def _is_out_of_step(self, entry: CachedResource) -> bool:
+        """Whether something of ours on it is missing, though no user asked for anything."""
+        is_held_as_noted = self._context.holds.names(entry.uid) == entry.held_by
+        return entry.lacks_finalizer or entry.stop_owners.must_change or not is_held_as_noted
+
+    def _overtake(self, uid: str, *, by_stop: bool) -> None:
+        if lock := self._locks.get(uid):
+            lock.overtake(by_stop=by_stop)
 
     def _wake(self, uid: str) -> None:
         if entry := self._cache.agents.get(uid):
-            self._add(uid, Lane.STOP if entry.must_stop else Lane.EDIT)
+            self._add(uid, Lane.STOP if self._must_stop(entry) else Lane.EDIT)
 
     def _resume_all(self) -> None:
         """At the start, and again when the revisions' CRD or role has come or gone."""
@@ -105,9 +151,9 @@ class Dispatcher:
         platform = self._cache.spec(entry.claim.platform)
         endpoint = platform and entry.kind.endpoint(platform)
         has_moved = endpoint and entry.target and Target.parse(entry.target).url != endpoint.url
-        if entry.is_pending or entry.lacks_finalizer or has_moved:
+        if entry.is_pending or self._is_out_of_step(entry) or has_moved:
             self._wake(entry.uid)
-        elif entry.lacks_revision and not self._context.revisions.missing:
+        elif entry.applied_to and not entry.has_revision and not self._context.revisions.missing:
             self._add(entry.uid, Lane.CHECK)  # Soon, before an edit takes the applied spec away.
         else:
             self._check_later(entry)
@@ -115,7 +161,7 @@ class Dispatcher:
     def _recheck(self, entries: Iterable[CachedResource]) -> None:
         for entry in entries:
             routine = Lane.RETRY if entry.is_pending else Lane.CHECK
-            self._add(entry.uid, Lane.STOP if entry.must_stop else routine)
+            self._add(entry.uid, Lane.STOP if self._must_stop(entry) else routine)
 
     def _add(self, uid: str, lane: Lane) -> None:
         if self._cache.listener is not self or (entry := self._cache.agents.get(uid)) is None:
@@ -124,7 +170,7 @@ class Dispatcher:
         name = entry.claim.platform if entry.claim.platform in self._cache.platforms else ""
         if (endpoint := (name, entry.kind.vendor)) not in self.queues:
             self.queues[endpoint] = Queue(name, self._work, partial(self._slack_in, *endpoint))
-        self.queues[endpoint].add(uid, lane)
+        self.queues[endpoint].add(uid, lane, entry.namespace)
 
     def _budget(self, name: str, vendor: str) -> Budget | None:
         spec = self._cache.spec(name)
@@ -139,21 +185,24 @@ class Dispatcher:
         if lock := self._locks.get(uid) or self._locks.get(entry.claim):
             lock.wait(uid, lane)
             return
-        lock = self._locks[uid] = self._locks[entry.claim] = AgentLock(
-            Reconciliation(self._context, entry), lane
-        )
+        lock = self._locks[uid] = self._locks[entry.claim] = AgentLock()
         try:
-            await self._reconcile(entry, lock.run, lane)
+            await self._reconcile(entry, lock, lane)
         finally:
             del self._locks[uid], self._locks[entry.claim]
-            for waiting in lock.waiting:
+            for waiting in lock.waiting.items():
                 self._add(*waiting)
 
-    async def _reconcile(self, entry: CachedResource, run: Reconciliation[Any], lane: Lane) -> None:
+    async def _reconcile(self, entry: CachedResource, lock: AgentLock, lane: Lane) -> None:
         started, result, must_retry = time.monotonic(), "Error", True
         try:
             async with asyncio.timeout(LONGEST_RECONCILE):
-                outcome = await reconcile(run)
+                resource = await self._context.read(entry)
+                # Reading a large resource brings the cache up to date.
+                if (current := self._cache.agents[entry.uid]).claim != entry.claim:
+                    raise OvertakenError
+                lock.run = Reconciliation(self._context, current, resource)
+                outcome = await reconcile(lock.run)
         except OvertakenError:
             self._add(entry.uid, lane)
             return
@@ -199,7 +248,7 @@ class Dispatcher:
                 budget := self._budget(entry.claim.platform, entry.kind.vendor)
             ) and budget.paused_for:
                 delay = budget.paused_for
-            self._later(uid, delay, Lane.STOP if entry.must_stop else Lane.RETRY)
+            self._later(uid, delay, Lane.STOP if self._must_stop(entry) else Lane.RETRY)
         else:
             self._failures.pop(uid, None)
             self._check_later(entry)
@@ -222,6 +271,9 @@ class Dispatcher:
         revisions.forget(owner_of(resource))
         if plan := at(resource.raw, "status.plan.revision"):
             revisions.discard(owner_of(resource), plan)
+        for queue in self.queues.values():
+            queue.discard(uid)
+        self._context.vanished_stops.pop(uid, None)
         self._failures.pop(uid, None)
         self.checked_at.pop(uid, None)
         if timer := self._timers.pop(uid, None):
@@ -235,9 +287,19 @@ class Dispatcher:
             await asyncio.wait(running, timeout=GRACE_SECONDS)
         if writes := self._context.revisions.writes:
             await asyncio.wait(writes, timeout=GRACE_SECONDS)
-        tasks = [*running, *self._context.revisions.writes, *self._health.tasks.values()]
+        tasks = [
+            *running,
+            *self._context.revisions.writes,
+            *self._health.tasks.values(),
+            *self._keepers.tasks.values(),
+        ]
         for task in tasks:
             task.cancel()
         for timer in self._timers.values():
             timer.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
+
+
+def _has_lost_its_stop(old: CachedResource, new: CachedResource) -> bool:
+    was_ours_to_keep = old.is_stopped and old.has_finalizer and not old.stop_owners.is_declared
+    return was_ours_to_keep and not (new.is_stopped or new.has_finalizer or new.is_deleted)

@@ -8,17 +8,21 @@ from agentpackage.controller.scheduling.queue import Lane
 
 
 class AgentLock:
-    def __init__(self, run: Reconciliation[Any], lane: Lane) -> None:
-        self.run, self._lane, self._task = run, lane, asyncio.current_task()
-        self.waiting: list[tuple[str, Lane]] = []
+    def __init__(self) -> None:
+        self._task = asyncio.current_task()
+        self.run: Reconciliation[Any] | None = None  # once the resource has been read
+        self.waiting: dict[str, Lane] = {}
 
     def wait(self, uid: str, lane: Lane) -> None:
-        """A stop cuts short a reconcile that is still reading. It must wait for one that
-        writes, whose write could otherwise land after its own."""
-        self.waiting.append((uid, lane))
-        is_in_the_way = lane is Lane.STOP and not self.run.resource.is_stopped
-        if is_in_the_way:
-            self.run.is_in_the_way.set()
-        if is_in_the_way and not self.run.is_acting and self._task:
-            self.waiting.append((self.run.resource.uid, self._lane))
+        self.waiting[uid] = min(lane, self.waiting.get(uid, lane))
+
+    def overtake(self, *, by_stop: bool) -> None:
+        """Its own resource has changed. A reconcile that is only reading is dropped. One that
+        writes is left to finish, or its write could land after the next one's."""
+        run = self.run
+        if run is None or run.resource.is_stopped or self._task is asyncio.current_task():
+            return
+        if by_stop:
+            run.is_in_the_way.set()
+        if not run.is_acting and self._task:
             self._task.cancel()

@@ -22,11 +22,12 @@ from agentpackage.outermind.effects import PACKAGE
 from agentpackage.outermind.kind import PACKAGES
 
 DRIFT_MARK = "metadata.exportedWithDrift"
+RULES = "spec.mailbox.processingRules"
 EXCEEDS = "package_exceeds_key_ceiling"
 
 
 def apply(call: Call) -> Reply:
-    declared = _parse(call.body)
+    declared = _parse(call.body, call)
     stored = call.store.package(declared.metadata.name)
     live = Package.model_validate(stored.live) if stored else None
     package = PACKAGES.merge(declared, live)
@@ -49,7 +50,7 @@ def apply(call: Call) -> Reply:
 def edit(call: Call) -> Reply:
     """A person's edit skips preflight. It is made with a key, and held to that key's ceiling."""
     stored = _stored(call)
-    package = _parse(json_merge_patch.merge(copy.deepcopy(stored.live), call.body))
+    package = _parse(json_merge_patch.merge(copy.deepcopy(stored.live), call.body), call)
     if package.metadata.name != stored.name:
         _refuse(400, [invalid("metadata.name", "cannot change")])
     if _only_stops(package, PACKAGES.changes(Package.model_validate(stored.live), package)):
@@ -100,8 +101,16 @@ def knowledge_bases(call: Call) -> Reply:
     return 200, {"knowledgeBases": [{"name": name} for name in call.tenant.knowledge_bases]}
 
 
-def _parse(document: Json) -> Package:
+def _parse(document: Json, call: Call) -> Package:
     package = PACKAGES.parse(document)
+    if isinstance(package, list) and package[0].code == "limit_exceeded":
+        # One that was stored before there were limits must stay stoppable.
+        stored = call.store.package(PACKAGES.name(document))
+        is_as_stored = (
+            stored and at(document, RULES) and at(document, RULES) == at(stored.live, RULES)
+        )
+        if is_as_stored and not PACKAGES.beyond_limits(put(document, RULES, None)):
+            package = PACKAGES.parse_unlimited(document)
     if isinstance(package, list):
         raise _refusal(400, package)
     return package

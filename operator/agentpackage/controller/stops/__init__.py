@@ -1,0 +1,1 @@
+"""AgentStops: which agents each one holds, and what its status says."""

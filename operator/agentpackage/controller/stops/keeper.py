@@ -1,0 +1,211 @@
+"""Looks after one AgentStop: its finalizer, its status, and the agents that have no resource."""
+
+import asyncio
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import chain, zip_longest
+
+from agentpackage.controller import metrics
+from agentpackage.controller.cached import CachedResource
+from agentpackage.controller.reconcile.context import Context
+from agentpackage.controller.reconcile.status import (
+    MOST_ENTRIES,
+    conditions,
+    readiness,
+    unless_a_repeat,
+)
+from agentpackage.controller.stops.holds import Agent, Origin, Stop
+from agentpackage.controller.stops.orphans import keep_off
+from agentpackage.core.data import Json, at
+from agentpackage.core.reason import Reason
+from agentpackage.core.text import count, line
+from agentpackage.kube.client import CRD, JSON_PATCH, MERGE_PATCH
+from agentpackage.kube.errors import KubeError
+from agentpackage.kube.lease import NotLeaderError
+from agentpackage.resources import names
+from agentpackage.resources.platform import DEFAULT_INTERVAL
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 0.25
+ORPHANS_AT_ONCE = 8
+RETRY_SECONDS = 5
+# Of the record in its status. etcd takes 1.5 MiB in all.
+MOST_RECORD_BYTES = 2**20
+UNSEEN = "its resource is gone, and it has not been checked yet"
+
+
+class Keeper:
+    def __init__(self, context: Context, stop: Stop, lifted: Callable[[], None]) -> None:
+        self._context, self.stop, self._lifted = context, stop, lifted
+        self._path = names.AGENT_STOP.path(name=stop.name)
+        # Set whenever something that its status depends on may have changed.
+        self.changed = asyncio.Event()
+        # Each agent that has no resource: why it may run, and when it is next looked at.
+        self._orphans: dict[Agent, tuple[str | None, float]] = {}
+
+    async def run(self) -> None:
+        try:
+            async with asyncio.TaskGroup() as group:
+                group.create_task(self._keep_reporting())
+                group.create_task(self._keep_orphans_off())
+        finally:
+            metrics.forget_stop(self.stop.name)
+
+    async def _keep_reporting(self) -> None:
+        while True:
+            started = time.monotonic()
+            self.changed.clear()
+            try:
+                await self._reconcile()
+            except (KubeError, NotLeaderError) as error:
+                log.debug("The AgentStop %s is tried again: %r", self.stop.name, error)
+                self.changed.set()
+            # A large fleet takes long to count, and is counted less often.
+            await asyncio.sleep(max(POLL_SECONDS, 4 * (time.monotonic() - started)))
+            await self.changed.wait()
+
+    async def _reconcile(self) -> None:
+        raw = self._context.cache.stops[self.stop.name]
+        finalizers = raw["metadata"].get("finalizers", [])
+        if "deletionTimestamp" not in raw["metadata"]:
+            if names.LIFT_FINALIZER not in finalizers:
+                await self._set_finalizers([*finalizers, names.LIFT_FINALIZER])
+            await self._report(raw)
+        elif names.LIFT_FINALIZER in finalizers and await self._lift():
+            await self._set_finalizers([f for f in finalizers if f != names.LIFT_FINALIZER])
+
+    async def _lift(self) -> bool:
+        """Whether it may go. Until every resource has noted that it was lifted, it must stay."""
+        stop = self.stop
+        if not stop.is_lifted:
+            crd = await self._context.kube.get(CRD.path(name=names.AGENT_STOP.crd_name))
+            if at(crd, "metadata.deletionTimestamp"):  # An uninstall, which must start nothing.
+                return True
+            stop.is_lifted = True
+            log.info("The stop is lifted.", extra={"resource": f"AgentStop {stop.name}"})
+            self._lifted()
+        return not any(stop.name in e.held_by and not e.is_deleted for e in self._entries())
+
+    async def _report(self, raw: Json) -> None:
+        stop, old = self.stop, raw.get("status", {})
+        standings = dict(self._standings())
+        running = [
+            {"agent": agent, "why": line(why)} for agent, why in sorted(standings.items()) if why
+        ]
+        metrics.set_stop(stop.name, matched=len(standings), running=len(running))
+        reason, message = _verdict(stop, len(standings), len(running))
+        findings = readiness(reason, message, ready=Reason.STOPPED)
+        status = {
+            "observedGeneration": stop.generation,
+            "conditions": conditions(old, stop.generation, findings),
+            "matched": len(standings),
+            "off": len(standings) - len(running),
+            **({"running": running[:MOST_ENTRIES]} if running else {}),
+            **({"held": _record(stop.agents)} if stop.agents else {}),
+        }
+        if unless_a_repeat(status, old) != old:
+            patch = [
+                {"op": "test", "path": "/metadata/uid", "value": stop.uid},
+                {"op": "add", "path": "/status", "value": status},
+            ]
+            await self._write(f"{self._path}/status", patch, JSON_PATCH)
+        if [c["reason"] for c in old.get("conditions", [])][:1] != [reason]:
+            log.info("%s", message, extra={"resource": f"AgentStop {stop.name}", "reason": reason})
+
+    def _standings(self) -> Iterator[tuple[str, str | None]]:
+        """Each agent that it covers, with why it may still run."""
+        cache = self._context.cache
+        for entry in self._entries():
+            has_other_owner = any(other.applied_to for other in cache.claimants(entry.claim))
+            if entry.applied_to or not (
+                has_other_owner or entry.reason == Reason.NAMESPACE_NOT_ALLOWED
+            ):
+                yield f"{entry.claim.kind} {entry.namespace}/{entry.name}", self._why(entry)
+        for agent in self._without_resource():
+            yield f"{agent.name} at {agent.url}", self._orphans.get(agent, (UNSEEN, 0))[0]
+
+    def _why(self, entry: CachedResource) -> str | None:
+        if self.stop.name not in entry.held_by:
+            return "its stop has yet to be carried out"
+        if entry.reason == Reason.STOPPED:
+            return None
+        ready = entry.resource().status.condition("Ready")
+        return f"{entry.reason}. {ready.message}" if ready else entry.reason
+
+    def _entries(self) -> list[CachedResource]:
+        return [self._context.cache.agents[uid] for uid in self.stop.uids]
+
+    def _without_resource(self) -> list[Agent]:
+        owned = {self._context.holds.agent_of(e) for e in self._entries() if e.applied_to}
+        return [agent for agent in self.stop.agents if agent not in owned]
+
+    async def _keep_orphans_off(self) -> None:
+        slots = asyncio.Semaphore(ORPHANS_AT_ONCE)
+        while not self.stop.is_lifted:
+            started, orphans = time.monotonic(), self._without_resource()
+            self._orphans = {agent: self._orphans.get(agent, (UNSEEN, 0)) for agent in orphans}
+            pause = max(POLL_SECONDS, 20 * (time.monotonic() - started))
+            due = [agent for agent, (_, when) in self._orphans.items() if when <= started]
+            await asyncio.gather(*(self._check(agent, slots) for agent in due))
+            await asyncio.sleep(pause)
+
+    async def _check(self, agent: Agent, slots: asyncio.Semaphore) -> None:
+        origin, was_off = self.stop.agents[agent], self._orphans[agent][0] is None
+        async with slots:
+            why: str | None = UNSEEN
+            with suppress(NotLeaderError):
+                why = await keep_off(self._context, agent, origin, was_off=was_off)
+        spec = self._context.cache.spec(origin.platform)
+        interval = spec.check_interval_seconds if spec else DEFAULT_INTERVAL
+        self._orphans[agent] = (
+            why,
+            time.monotonic() + (min(interval, RETRY_SECONDS) if why else interval),
+        )
+        self.changed.set()
+
+    async def _set_finalizers(self, finalizers: list[str]) -> None:
+        version = self._context.cache.stops[self.stop.name]["metadata"]["resourceVersion"]
+        await self._write(
+            self._path,
+            {"metadata": {"finalizers": finalizers, "resourceVersion": version}},
+            MERGE_PATCH,
+        )
+
+    async def _write(self, path: str, patch: Json, content_type: str) -> None:
+        self._context.check_lease()
+        stored = await self._context.kube.request("PATCH", path, patch, content_type)
+        if self.stop.name in self._context.cache.stops:
+            self._context.cache.put(names.AGENT_STOP, stored)
+
+
+def _verdict(stop: Stop, matched: int, running: int) -> tuple[Reason, str]:
+    if isinstance(stop.spec, list):
+        return Reason.INVALID, f"It covers no more agents until this is fixed: {stop.spec[0]}."
+    if running:
+        return (
+            Reason.APPLYING,
+            f"{running:,} of {count(matched, 'agent')} may still run; see status.running.",
+        )
+    return Reason.STOPPED, f"It covers {count(matched, 'agent')}, and none runs."
+
+
+def _record(agents: dict[Agent, Origin]) -> list[Json]:
+    """If they do not all fit, each namespace gets an equal share of the room."""
+    groups: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for agent, origin in sorted(agents.items()):
+        text = agent.name if agent.name == origin.resource else f"{origin.resource}={agent.name}"
+        groups[agent.kind, origin.platform, origin.target, origin.namespace].append(text)
+    room = MOST_RECORD_BYTES - sum(len("".join(group)) + 80 for group in groups)
+    kept: dict[tuple[str, ...], list[str]] = {group: [] for group in groups}
+    lines = ([(group, text) for text in texts] for group, texts in groups.items())
+    for group, text in filter(None, chain.from_iterable(zip_longest(*lines))):
+        if len(text) < 1000 and (room := room - len(text.encode()) - 3) > 0:
+            kept[group].append(text)
+    fields = ("kind", "platform", "target", "namespace")
+    return [
+        {**dict(zip(fields, group, strict=True)), "names": texts} for group, texts in kept.items()
+    ]

@@ -1,0 +1,47 @@
+"""Keeps an agent off that an AgentStop holds, and that no resource is left to stop."""
+
+from typing import Any
+
+from agentpackage.controller.history import retention
+from agentpackage.controller.reconcile.context import Context
+from agentpackage.controller.stops.holds import Agent, Origin
+from agentpackage.core.interfaces import PlatformError
+from agentpackage.core.switching_off import is_hidden, is_off, switch_off_and_confirm
+from agentpackage.core.validation import check_live
+from agentpackage.kube.errors import KubeError
+from agentpackage.resources.kinds import KINDS, AgentKind
+from agentpackage.resources.platform import Target
+from agentpackage.resources.revision import Owner, label_of
+
+
+async def keep_off(context: Context, agent: Agent, origin: Origin, *, was_off: bool) -> str | None:
+    """Why it may still run, or None. An agent that cannot be read is switched off only once."""
+    [kind] = (kind for kind in KINDS if kind.api.kind == agent.kind)
+    spec = context.cache.spec(origin.platform) or context.last_known.get(origin.platform)
+    if not (spec and (endpoint := kind.endpoint(spec)) and endpoint.url == agent.url):
+        return f"the AgentPlatform {origin.platform} no longer leads to it"
+    connection = context.connections.get(origin.platform, spec, kind.vendor)
+    target, key = Target.parse(origin.target), endpoint.key_secret
+    client = connection.client(
+        kind, target, key, urgent=not was_off, switches_off=True, share=origin.namespace
+    )
+    try:
+        observed = await client.observe(agent.name)
+        if is_off(observed) or (was_off and is_hidden(observed)):
+            return None
+        return await switch_off_and_confirm(
+            client, agent.name, await _last_applied(context, kind, origin)
+        )
+    except (PlatformError, KubeError) as error:
+        return str(error)
+
+
+async def _last_applied(context: Context, kind: AgentKind[Any], origin: Origin) -> Any:
+    owner, store = (
+        Owner(origin.namespace, kind.api.kind, label_of(origin.resource)),
+        context.revisions,
+    )
+    stub = retention.last_applied(await store.history(owner, origin.target))
+    revision = await store.read(owner.namespace, stub.name) if stub else None
+    parsed = check_live(kind.model, revision.document) if revision else None
+    return None if isinstance(parsed, list) else parsed

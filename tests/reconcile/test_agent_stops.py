@@ -1,0 +1,226 @@
+"""The security team's stop."""
+
+import json
+
+import pytest
+
+from agentpackage.resources import names
+from hack import web
+from hack.processes import until
+from tests.gitops.lua import health
+from tests.support.embedded import serving
+from tests.support.proxy import answer, on_writes
+from tests.support.team import condition, reason, unique
+
+ACTIVE, MAIL = "spec.agent.isActive", {"matchLabels": {"tier": "mail"}}
+
+
+@pytest.fixture
+def desk(team):
+    desk = team.package({"metadata.labels": {"tier": "mail"}})
+    desk.becomes("Synced")
+    return desk
+
+
+def covers(stop, number):
+    return stop.until(lambda status: (status["matched"], status["off"]) == (number, number))
+
+
+def test_it_stops_what_it_covers_now_and_later_until_it_is_deleted(team, desk, embedded):
+    reader = team.definition()
+    reader.becomes("Synced")
+    stop = team.lock(selector=MAIL)
+    assert condition(covers(stop, 1))["status"] == "True"
+    assert f"AgentStop {stop.name}: an incident" in condition(desk.status)["message"]
+    assert not embedded.agent()["isActive"]
+    assert reason(reader.sync()) == "Synced"
+    assert health(stop)[0] == "Healthy"
+    assert team.cluster.kubectl("get", stop.ref).split()[:5] == [
+        "NAME",
+        "READY",
+        "MATCHED",
+        "OFF",
+        "REASON",
+    ]
+
+    later = team.package({"metadata.name": "later", "metadata.labels": {"tier": "mail"}})
+    later.becomes("Stopped")
+    reader.edit({"metadata.labels": {"tier": "mail"}})
+    covers(stop, 3)
+    assert embedded.export("later") is None
+    assert serving(embedded) is None
+
+    stop.delete()
+    for agent in (desk, reader, later):
+        agent.becomes("Synced")
+    assert embedded.agent()["isActive"]
+
+
+@pytest.mark.parametrize(
+    ("spec", "stopped"),
+    [
+        ({}, {"invoice-desk", "contract-reader", "other"}),
+        ({"names": ["legal.contract-reader", "other"]}, {"contract-reader", "other"}),
+        ({"namespaceSelector": {"matchLabels": {"team": "legal"}}}, {"other"}),
+        ({"selector": MAIL, "names": ["other"]}, set()),
+        ({"platform": "another"}, set()),
+    ],
+    ids=["none", "names", "namespaceSelector", "two at once", "platform"],
+)
+def test_each_field_narrows_it(team, desk, spec, stopped):
+    other = team.package(
+        {"metadata.name": "other", "metadata.namespace": team.add_namespace(team="legal")}
+    )
+    agents = [desk, team.definition(), other]
+    covers(team.lock(**spec), len(stopped))
+    assert {agent.name for agent in agents if reason(agent.sync()) == "Stopped"} == stopped
+
+
+class TestAnAuthorCannotLiftIt:
+    @pytest.fixture
+    def stop(self, team, desk):
+        stop = team.lock(selector=MAIL)
+        covers(stop, 1)
+        return stop
+
+    def test_by_editing(self, desk, stop, embedded, operator):
+        desk.edit({"metadata.labels": None, "spec.sync.suspend": True}).stop().start()
+        del desk.manifest["metadata"]["labels"]
+        desk.replace()
+        operator.kill()
+        operator.start_and_wait()
+        assert reason(desk.sync()) == "Stopped"
+        assert not embedded.agent()["isActive"]
+
+    def test_by_making_the_resource_again_under_another_name(
+        self, team, desk, stop, embedded, operator
+    ):
+        desk.delete()
+        operator.kill()
+        operator.start_and_wait()
+        disguise = {"metadata.name": "innocent", "spec.package.name": "invoice-desk"}
+        team.package(disguise, {"metadata.namespace": team.add_namespace()}).becomes("Stopped")
+        assert not embedded.agent()["isActive"]
+
+    def test_by_leaving_no_resource(self, desk, stop, embedded):
+        desk.delete()
+        embedded.console({ACTIVE: True})
+        until(lambda: not embedded.agent()["isActive"], "the agent to be switched off again")
+        covers(stop, 1)
+
+
+@pytest.mark.parametrize(
+    "export", [{}, {"outermind.exportPath": None}], ids=["export", "no export"]
+)
+def test_removing_the_finalizer_before_it_lands_does_not_help(team, desk, embedded, proxy, export):
+    team.configure(export)
+    proxy.fault = on_writes(answer(500))
+    stop = team.lock()
+    stop.until(lambda status: "HTTP 500" in json.dumps(status.get("running")))
+    assert health(stop)[0] == "Progressing"
+    desk.delete(wait=False).edit({"metadata.finalizers": None}).is_gone()
+    proxy.heal()
+    covers(stop, 1)
+    assert not embedded.agent()["isActive"]
+
+
+def test_it_stops_a_suspended_agent_whose_team_has_lost_its_access(team, desk, embedded):
+    team.configure({"access": []})
+    desk.edit({"spec.sync.suspend": True}).sync()
+    covers(team.lock(), 1)
+    assert not embedded.agent()["isActive"]
+
+
+def test_naming_another_teams_agent_does_not_draw_it_into_a_stop(team, desk, embedded):
+    team.package({"metadata.namespace": team.add_namespace(team="hostile")}).becomes("NameConflict")
+    covers(team.lock(namespaceSelector={"matchLabels": {"team": "hostile"}}), 0)
+    assert reason(desk.sync()) == "Synced"
+    assert embedded.agent()["isActive"]
+
+
+def test_lifting_it_meets_approval(team, desk):
+    desk.edit({"spec.sync.approval": "Widening"}).sync()
+    stop = team.lock()
+    covers(stop, 1)
+    stop.delete()
+    assert "it widens" in condition(desk.becomes("AwaitingApproval"))["message"]
+
+
+def test_one_that_is_merely_absent_is_not_lifted(team, desk, embedded, operator):
+    stop = team.lock()
+    covers(stop, 1)
+    operator.stop()
+    stop.edit({"metadata.finalizers": None}).delete()
+    operator.start_and_wait()
+    assert "went missing" in condition(desk.becomes("AwaitingApproval"))["message"]
+    assert not embedded.agent()["isActive"]
+    desk.approve().becomes("Synced")
+
+
+def test_a_deletion_while_the_operator_is_down_lifts_it_afterwards(team, desk, operator):
+    stop = team.lock()
+    covers(stop, 1)
+    operator.stop()
+    stop.delete(wait=False)
+    operator.start_and_wait()
+    stop.is_gone()
+    desk.becomes("Synced")
+
+
+def test_the_metrics_count_what_still_runs(team, desk, proxy, operator):
+    proxy.fault = on_writes(answer(500))
+    stop = team.lock()
+    stop.becomes("Applying")
+    metrics = web.call("GET", f"{operator.url}/metrics").data.decode()
+    assert f'agentpackage_stop_still_running{{name="{stop.name}"}} 1.0' in metrics
+
+
+def attempt(cluster, spec, **headers):
+    body = {
+        "apiVersion": "agentpackage.dev/v1",
+        "kind": "AgentStop",
+        "metadata": {"name": unique("x")},
+        "spec": spec,
+    }
+    return cluster.call(
+        "POST", f"{names.AGENT_STOP.path()}?dryRun=All&fieldValidation=Ignore", body, headers
+    )
+
+
+@pytest.mark.parametrize(
+    "typo",
+    [
+        {"name": ["a"]},
+        {"names": []},
+        {"names": None},
+        {"selector": {}},
+        {"selector": {"matchLabels": {}}},
+        {"selector": {"matchLabel": {"a": "b"}}},
+        {"namespaceSelector": {"matchExpressions": []}},
+        {"platform": ""},
+    ],
+    ids=str,
+)
+def test_a_typo_cannot_stop_the_cluster(cluster, typo):
+    assert attempt(cluster, {"reason": "x"}).status == 201
+    assert attempt(cluster, {"reason": "x", **typo}).status in (403, 422)
+
+
+def test_only_a_responder_may_write_one(team, cluster):
+    stop, flux = team.lock(), "system:serviceaccount:flux-system:kustomize-controller"
+    for role, user in (
+        ("agentpackage-responder", "responder"),
+        ("agentpackage-edit", "author"),
+        ("cluster-admin", flux),
+    ):
+        cluster.kubectl(
+            "create", "clusterrolebinding", unique(role), f"--clusterrole={role}", f"--user={user}"
+        )
+
+    def tries(user):
+        return attempt(cluster, {"reason": "x"}, **{"Impersonate-User": user})
+
+    until(lambda: b"from Git" in tries(flux).data, "the bindings")
+    assert tries("responder").status == 201
+    assert tries("author").status == 403
+    assert b"from Git" in cluster.call("DELETE", stop.path, None, {"Impersonate-User": flux}).data
