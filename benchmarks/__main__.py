@@ -8,8 +8,9 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import measures
+from benchmarks import growth, measures, neighbours
 from benchmarks.rig import UNLIMITED, Usage, rig
+from tests.support import hostile
 
 # What, the figure, and the most that it may be.
 Result = tuple[str, float, float]
@@ -21,6 +22,8 @@ class Part(StrEnum):
     RUNNING = "running"
     LARGE = "large"
     TAKEOVER = "takeover"
+    HOSTILE = "hostile"
+    GROWTH = "growth"
 
 
 def _cli(_size: int) -> Iterator[Result]:
@@ -40,6 +43,7 @@ def _fleet(size: int) -> Iterator[Result]:
     yield "time to Ready, against a tenth of the fleet", ours.seconds / small.seconds, 12
     yield "peak memory, MiB", ours.peak_mib, 200
     yield "writes for a new package", ours.writes["agentpackages"] / size, 2
+    yield "revisions for a new package", ours.writes["agentrevisions"] / size, 1
     yield "Events for a new package", ours.writes["events"] / size, 1
 
 
@@ -72,7 +76,20 @@ def _takeover(_size: int) -> Iterator[Result]:
     yield "takeover after a kill, s", killed, 20
 
 
-PARTS = dict(zip(Part, (_cli, _fleet, _running, _large, _takeover), strict=True))
+def _hostile(_size: int) -> Iterator[Result]:
+    figures = neighbours.beside_a_hostile_team()
+    yield "stop beside a hostile team, p99, s", figures.stop, 2
+    yield "edit beside a hostile team, p99, s", figures.edit, 10
+    yield "peak memory beside a hostile team, MiB", figures.peak_mib, 300
+
+
+def _growth(_size: int) -> Iterator[Result]:
+    growth.usual_and_tenfold()
+    yield "slowest refusal of a resource beyond a limit, s", growth.slowest(hostile.TOO_LARGE), 1
+    yield "slowest resource within the limits, s", growth.slowest(hostile.SLOW), math.inf
+
+
+PARTS = dict(zip(Part, (_cli, _fleet, _running, _large, _takeover, _hostile, _growth), strict=True))
 
 
 def main(

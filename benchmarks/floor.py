@@ -31,6 +31,8 @@ async def provision(
     applied = await job.apply(platform, name, spec)
     await job.export(platform, name)
     status = job.status(metadata["generation"], spec["package"]["version"], applied["agentId"])
+    revisions = f"/apis/agentpackage.dev/v1/namespaces/{namespace}/agentrevisions"
+    await send("POST", revisions, job.revision(name, spec, status), "json")
     await send(
         "PATCH",
         f"{path}/status",

@@ -20,13 +20,33 @@ async def export(platform: aiohttp.ClientSession, name: str) -> Any:
         return await response.json()
 
 
-async def apply(platform: aiohttp.ClientSession, name: str, spec: dict[str, Any]) -> Any:
+def document(name: str, spec: dict[str, Any]) -> dict[str, Any]:
     metadata = {"name": name, **spec["package"]}
     sections = {key: value for key, value in spec.items() if key not in ("package", "sync")}
     head = {"apiVersion": f"{GROUP}/v1", "kind": "AgentPackage"}
-    document = {**head, "metadata": metadata, "spec": sections}
-    async with platform.post("apply", json=document, raise_for_status=True) as response:
+    return {**head, "metadata": metadata, "spec": sections}
+
+
+async def apply(platform: aiohttp.ClientSession, name: str, spec: dict[str, Any]) -> Any:
+    async with platform.post("apply", json=document(name, spec), raise_for_status=True) as response:
         return await response.json()
+
+
+def revision(name: str, spec: dict[str, Any], status: dict[str, Any]) -> dict[str, Any]:
+    labels = {f"agentpackage.dev/{key}": name for key in ("resource", "kind", "cause", "target")}
+    return {
+        "apiVersion": "agentpackage.dev/v1",
+        "kind": "AgentRevision",
+        "metadata": {"name": f"{name}-1", "labels": labels},
+        "spec": {
+            "resource": {"kind": "AgentPackage", "name": name},
+            "cause": "Apply",
+            "time": status["history"][0]["appliedAt"],
+            "target": "-",
+            "document": document(name, spec),
+            "applied": status["applied"],
+        },
+    }
 
 
 def status(generation: int, version: str, agent_id: str) -> dict[str, Any]:
@@ -46,6 +66,8 @@ def status(generation: int, version: str, agent_id: str) -> dict[str, Any]:
         "conditions": [
             {"type": "Ready", "status": "True", "reason": "Synced", **shared},
             {"type": "Drifted", "status": "False", "reason": "NoDrift", **shared},
+            {"type": "Running", "status": "True", "reason": "SwitchedOn", **shared},
         ],
+        "record": {"revision": "-", "approval": "Never"},
         "history": [{"version": version, "appliedAt": now, "summary": "a new agent"}],
     }

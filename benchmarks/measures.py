@@ -84,18 +84,18 @@ def latency(bench: Rig, per_second: int) -> tuple[float, float]:
         url = f"{bench.stack.platform_url}/api/app/provisioning/agent-packages/{name}/export"
         return not at(web.call("GET", url, token=bench.key).json, "spec.agent.isActive")
 
-    def p99(patch: object, is_done: Callable[[str], bool]) -> float:
+    def sampled(patch: object, is_done: Callable[[str], bool]) -> float:
         times = []
         for name in (f"agent-{number}" for number in range(first, first + SAMPLES)):
             time.sleep(min(6 / per_second, 1))  # so that the checks have the budget again
             started = time.monotonic()
             cluster.call("PATCH", names.AGENT_PACKAGE.path("default", name), patch).checked()
-            times.append(_since(started, partial(is_done, name)))
-        return sorted(times)[math.ceil(0.99 * len(times)) - 1]
+            times.append(since(started, partial(is_done, name)))
+        return p99(times)
 
     started, reads = time.monotonic(), bench.platform_requests().total()
-    edit = p99({"spec": {"package": {"version": "2.0.0"}}}, is_ready)
-    stop = p99({"metadata": {"annotations": {names.STOP: "benchmark"}}}, is_off)
+    edit = sampled({"spec": {"package": {"version": "2.0.0"}}}, is_ready)
+    stop = sampled({"metadata": {"annotations": {names.STOP: "benchmark"}}}, is_off)
     rate = (bench.platform_requests().total() - reads) / (time.monotonic() - started)
     print(f"latency, at {rate:.0f} requests a second: edit {edit:.2f} s, stop {stop:.2f} s (p99)")
     return edit, stop
@@ -117,16 +117,20 @@ def takeover() -> tuple[float, float]:
             started = time.monotonic()
             leader.stop(how)
             cluster.call("PATCH", path, {"spec": {"package": {"version": version}}}).checked()
-            times.append(_since(started, partial(is_applied, version)))
+            times.append(since(started, partial(is_applied, version)))
             leader = standby
     return times[0], times[1]
 
 
-def _since(started: float, is_done: Callable[[], bool]) -> float:
+def p99(times: list[float]) -> float:
+    return sorted(times)[math.ceil(0.99 * len(times)) - 1]
+
+
+def since(started: float, is_done: Callable[[], bool], pause: float = 0.01) -> float:
     while not is_done():
         if time.monotonic() - started > 120:
             raise TimeoutError("the operator did not act")
-        time.sleep(0.01)
+        time.sleep(pause)
     return time.monotonic() - started
 
 

@@ -17,6 +17,7 @@ from tests.chaos.world import world
 from tests.support.backup import Backup
 from tests.support.documents import edited
 from tests.support.embedded import PACKAGES, route
+from tests.support.hostile import HostileTeam
 from tests.support.team import condition, reason
 
 AGENTS = 12
@@ -249,6 +250,7 @@ def run(folder, seed, steps, is_long):
     choices = random.Random(seed)
     with world(folder, random.Random(seed)) as made:
         story = Run(made, choices)
-        story.play(steps, is_long)
-        story.settle()
-        return story.done
+        with HostileTeam(made.team).at_work(pause=2) as hostile:
+            story.play(steps, is_long)
+            story.settle()
+        return story.done + Counter({f"hostile {k}": n for k, n in hostile.admitted.items()})

@@ -5,3 +5,4 @@ def test_the_invariants_hold_through_a_short_run(tmp_path):
     done = run(tmp_path, seed=0, steps=80, is_long=False)
     assert {"create", "edit", "kill_platform", "restart_api_server", "break_calls"} <= done.keys()
     assert {"replace", "restore", "lag"} <= done.keys()
+    assert {"hostile deep", "hostile wide", "hostile edit", "hostile stop"} <= done.keys()

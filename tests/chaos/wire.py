@@ -9,7 +9,8 @@ from aiohttp import web
 
 from agentpackage.core.data import at
 from tests.support.habits import LAG_SECONDS
-from tests.support.proxy import answer, cut_short, drop, endless, web_page
+from tests.support.hostile import MARK
+from tests.support.proxy import answer, cut_short, drop, endless, forward, web_page
 
 BROKEN = {
     "429": answer(429, {}, Retry_After="1"),
@@ -53,6 +54,8 @@ class Wire:
         self._times, self._after_write = 0, []
 
     async def __call__(self, exchange):
+        if MARK in exchange.path + exchange.body.decode():  # It must not use up the faults.
+            return await forward(exchange)
         if self._times > 0:
             self._times -= 1
             return await self._fault(exchange)

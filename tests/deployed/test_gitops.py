@@ -130,6 +130,52 @@ def test_a_stop_outlasts_self_heal_and_later_commits(site):
     site.tool.is_healthy()
 
 
+def test_a_stop_by_kubectl_outlasts_an_apply_and_goes_when_kubectl_removes_it(site):
+    expert, kubectl = site.agent("expense-expert"), site.tool.cluster.kubectl
+    kubectl("annotate", expert.ref, "-n", NAMESPACE, f"{names.STOP}=by hand")
+    expert.becomes("Stopped")
+    site.git.edit("expense-expert", {DAILY: 3})
+    site.tool.push()
+    expert.until(lambda _: expert.get()["spec"]["agent"]["limits"]["maxDailyUsageCost"] == 3)
+    assert reason(expert.sync()) == "Stopped"
+    assert not site.platform.agent("expense-expert")["isActive"]
+
+    kubectl("annotate", expert.ref, "-n", NAMESPACE, f"{names.STOP}-")
+    site.tool.revert()
+    site.tool.is_healthy()
+    assert site.platform.agent("expense-expert")["isActive"]
+
+
+@pytest.mark.parametrize("site", [ArgoCd], ids=["argo-cd"], indirect=True)
+def test_a_stop_outlasts_a_sync_by_replace(site):
+    expert = site.agent("expense-expert")
+    site.agentpkg("stop", "expense-expert")
+    count = expert.status["applied"]["count"]
+    replace = {"argocd.argoproj.io/sync-options": "Replace=true"}
+    site.git.edit("expense-expert", {DAILY: 3, "metadata.annotations": replace})
+    site.tool.push()
+    expert.until(lambda _: expert.get()["spec"]["agent"]["limits"]["maxDailyUsageCost"] == 3)
+    assert reason(expert.sync()) == "Stopped"
+    assert expert.status["applied"]["count"] == count
+    assert "Update" in {
+        entry["operation"]
+        for entry in expert.get()["metadata"]["managedFields"]
+        if entry["manager"] == "argocd-controller"
+    }
+
+    site.agentpkg("start", "expense-expert")
+    site.tool.revert()
+    site.tool.is_healthy()
+
+
+def test_a_commit_cannot_make_an_agent_stop(site):
+    head = {"apiVersion": "agentpackage.dev/v1", "kind": "AgentStop"}
+    site.git.write("stop", {**head, "metadata": {"name": "all"}, "spec": {"reason": "none"}})
+    site.tool.refuses("cannot be made, changed or lifted from Git")
+    site.tool.revert()
+    site.tool.is_healthy()
+
+
 def test_a_commit_gets_past_an_sme_whose_plan_waits(site):
     site.git.edit("expense-expert", {EMAIL: "any", "spec.sync.approval": "Widening"})
     site.git.edit("invoice-desk", {DAILY: 7})

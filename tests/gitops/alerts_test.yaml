@@ -72,3 +72,16 @@ tests:
             exp_annotations:
               summary: AgentPackage finance/desk is off, and has drifted
               description: Find out who switched it off. Then approve the plan that starts it, or declare it off.
+  - interval: 1m
+    input_series:
+      - series: agentpackage_stop_still_running{name="incident"}
+        values: 3 0x9 1x10
+    alert_rule_test:
+      - {alertname: AgentStopIncomplete, eval_time: 5m}
+      - alertname: AgentStopIncomplete
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: critical, name: incident}
+            exp_annotations:
+              summary: Agents that the AgentStop incident covers may still run
+              description: Its status.running says which, and why.

@@ -1,10 +1,18 @@
 """Resources that the API server admits, and that were made to hurt an operator."""
 
 import json
+from collections import Counter
+from contextlib import contextmanager, suppress
+from http.client import HTTPException
 
-from tests.support.documents import definition_resource, package_resource
+from agentpackage.resources import names
+from tests.support.background import repeating
+from tests.support.documents import as_patch, definition_resource, package_resource
 
 RULES = "spec.mailbox.processingRules"
+# It is in the name of every agent and guardrail of the hostile team.
+MARK = "hostile"
+CHURNING = 20
 
 
 def nested(depth):
@@ -55,7 +63,9 @@ SLOW = {
     "statements": lambda: definition_resource(
         {"spec.instructions": "{% liquid\n" + "echo a\n" * 35_000 + "%}"}
     ),
-    "lookups": lambda: definition_resource({"spec.guardrails": [f"g{n}" for n in range(200)]}),
+    "lookups": lambda: definition_resource(
+        {"spec.guardrails": [f"{MARK}.g{n}" for n in range(200)]}
+    ),
 }
 
 
@@ -63,3 +73,50 @@ def create(cluster, api, namespace, resource, depth=1200):
     """The answer may be too deep to decode, so only its status is checked."""
     reply = cluster.call("POST", api.path(namespace), encoded(resource, depth))
     assert reply.status in (201, 409), reply.data[:300]
+
+
+class HostileTeam:
+    """In a namespace of its own, on another team's platform. It carries on through any outage."""
+
+    def __init__(self, team):
+        self._team, self.namespace = team, team.add_namespace()
+        self._costly = {name: make() for name, make in (TOO_LARGE | SLOW).items()}
+        self.admitted = Counter()
+
+    @contextmanager
+    def at_work(self, pause):
+        """`pause` is between costly resources. There are ten small writes to each of those."""
+        with repeating(self._send_costly, pause), repeating(self._churn, pause / 10):
+            yield self
+
+    def _send_costly(self, serial):
+        """Each is made under three names, and the oldest is deleted as the next one comes."""
+        turn, number = divmod(serial, len(self._costly))
+        name, resource = list(self._costly.items())[number]
+        old, new = (self._own(resource, f"{name}-{n}") for n in (turn - 3, turn))
+        self._call("delete", "DELETE", old.path)
+        self._call(name, "POST", new.api.path(self.namespace), encoded(new.manifest, 1200))
+
+    def _churn(self, serial):
+        turn, number = divmod(serial, CHURNING)
+        agent = self._own(package_resource(), f"churning-{number}")
+        edits = {
+            "edit": {"spec.package.version": f"1.0.{serial}"},
+            "stop": {"metadata": {"annotations": {names.STOP: str(serial)}}},
+            "label": {"metadata.labels": {"n": str(serial)}},
+            "start": {"metadata": {"annotations": {names.STOP: None}}},
+        }
+        what, edit = list(edits.items())[(turn + number) % len(edits)]
+        if self._call(what, "PATCH", agent.path, as_patch(edit)) == 404:
+            self._call("create", "POST", agent.api.path(self.namespace), agent.manifest)
+
+    def _own(self, resource, name):
+        ours = {"metadata.name": f"{MARK}-{name}", "metadata.namespace": self.namespace}
+        own_id = {"spec.id": f"{MARK}.{name}"} if "id" in resource["spec"] else {}
+        return self._team.own(resource, ours, own_id)
+
+    def _call(self, what, *request):
+        with suppress(OSError, HTTPException):
+            status = self._team.cluster.call(*request).status
+            self.admitted[what] += status < 300
+            return status

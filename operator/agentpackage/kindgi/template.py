@@ -46,12 +46,13 @@ def read(text: str) -> Template:
 
 def _defused(text: str) -> str:
     """The same template, without what makes the parser's patterns search the text again and again:
-    long runs of white space, and all but the first of the tags that nothing closes."""
+    long runs of white space, and of the tags that nothing closes, all but the first and last."""
     text = re.sub(r"\s{9,}", lambda run: "\n" * min(run[0].count("\n"), 8) or " ", text)
     for opener, closer in (("{{", "}}"), ("{%", "%}")):
         if (first := text.find(opener, text.rfind(closer) + 1)) >= 0:
             end = first + len(opener)
-            text = text[:end] + text[end:].replace(opener, " ")
+            between, *last = text[end:].rpartition(opener)
+            text = "".join((text[:end], between.replace(opener, " "), *last))
     for block in ("raw", "doc"):
         head, closer, rest = text.rpartition(f"end{block}")
         before, *others = re.split(rf"(\{{%-?\s*{block}\s*-?%\}})", rest)

@@ -1,0 +1,80 @@
+"""One team's stops and edits, while the hostile team of the fault runs shares its platform."""
+
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from agentpackage.core.data import at
+from benchmarks.measures import SAMPLES, p99, since
+from benchmarks.rig import peak_mib
+from hack import web
+from hack.stack import embedded_key, local_stack
+from tests.support.documents import PROJECT
+from tests.support.embedded import Remote
+from tests.support.hostile import HostileTeam
+from tests.support.proxy import proxy_to, slowly
+from tests.support.team import Team
+
+PER_SECOND, LATENCY_SECONDS = 20, 0.1
+AGENTS = 10
+WARM_UP_SECONDS = 20
+
+
+class Figures(NamedTuple):
+    stop: float
+    edit: float
+    peak_mib: float
+
+
+def beside_a_hostile_team() -> Figures:
+    with tempfile.TemporaryDirectory() as folder, local_stack(Path(folder)) as stack:
+        stack.install()
+        operator, _ = stack.start()
+        key = embedded_key(stack.cluster)
+        with proxy_to(stack.platform_url) as proxy:
+            proxy.fault = slowly(LATENCY_SECONDS)
+            team = Team(stack.cluster, proxy.url, key, PROJECT)
+            team.configure({"requestsPerSecond": PER_SECOND, "checkIntervalSeconds": 300})
+            with HostileTeam(team).at_work(pause=0.5) as hostile:
+                time.sleep(WARM_UP_SECONDS)
+                started, requests = time.monotonic(), len(proxy.seen)
+                stops, edits = _samples(team, Remote(stack.platform_url, key))
+                seconds = time.monotonic() - started
+        print(f"in {seconds:.0f} s, {(len(proxy.seen) - requests) / seconds:.1f} requests a second")
+        print(f"  the hostile team's writes: {dict(hostile.admitted)}")
+        for what, times in (("stop", stops), ("edit", edits)):
+            median = statistics.median(times)
+            print(f"  {what}: median {median:.2f} s, longest {max(times):.2f} s")
+        web.call("GET", f"{operator.url}/healthz").checked()
+        return Figures(p99(stops), p99(edits), peak_mib(operator))
+
+
+def _samples(team: Team, platform: Remote) -> tuple[list[float], list[float]]:
+    """Each is timed from before the write to the API server."""
+    agents = [team.package({"metadata.name": f"desk-{number}"}) for number in range(AGENTS)]
+    stops, edits = [], []
+
+    def timed(act: Callable[[], object], is_done: Callable[[], bool]) -> float:
+        started = time.monotonic()
+        act()
+        return since(started, is_done, pause=0.05)
+
+    def is_off(name: str) -> bool:
+        return not platform.agent(name)["isActive"]
+
+    def has(number: int, version: str) -> bool:
+        return bool(at(agents[number % AGENTS].status, "appliedVersion") == version)
+
+    for number in range(SAMPLES):
+        agent, version = agents[number % AGENTS], f"2.0.{number}"
+        agent.becomes("Synced")
+        edit = partial(agent.edit, {"spec.package.version": version})
+        edits.append(timed(edit, partial(has, number, version)))
+        stops.append(timed(agent.stop, partial(is_off, agent.name)))
+        agent.becomes("Stopped")
+        agent.start()
+    return stops, edits
