@@ -22,6 +22,8 @@ from tests.support.team import Team
 PER_SECOND, LATENCY_SECONDS = 20, 0.1
 AGENTS = 10
 WARM_UP_SECONDS = 20
+# Between costly resources. Much less, and they saturate an API server on two cores by themselves.
+HOSTILE_PAUSE = 2
 
 
 class Figures(NamedTuple):
@@ -39,7 +41,7 @@ def beside_a_hostile_team() -> Figures:
             proxy.fault = slowly(LATENCY_SECONDS)
             team = Team(stack.cluster, proxy.url, key, PROJECT)
             team.configure({"requestsPerSecond": PER_SECOND, "checkIntervalSeconds": 300})
-            with HostileTeam(team).at_work(pause=0.5) as hostile:
+            with HostileTeam(team).at_work(pause=HOSTILE_PAUSE) as hostile:
                 time.sleep(WARM_UP_SECONDS)
                 started, requests = time.monotonic(), len(proxy.seen)
                 stops, edits = _samples(team, Remote(stack.platform_url, key))

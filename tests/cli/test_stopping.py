@@ -1,5 +1,6 @@
 """`agentpkg stop` with --lock, with --direct, and with only part of what it needs."""
 
+import json
 import shlex
 
 import pytest
@@ -37,6 +38,15 @@ def test_a_lock_that_covers_nothing_says_so(run, team):
     done = run("stop", "typo", "-n", team.namespace, "--lock", name := unique("incident"))
     assert done.returncode == 1
     assert "covers no agent" in done.stdout
+    assert run("start", "--lock", name).returncode == 0
+
+
+def test_a_lock_names_each_name_that_matched_nothing(run, team):
+    team.package().becomes("Synced")
+    choice = ("invoice-desk", "typo", "-n", team.namespace)
+    done = run("stop", *choice, "--lock", name := unique("incident"))
+    assert done.returncode == 1
+    assert done.stdout.startswith("typo: NOT stopped")
     assert run("start", "--lock", name).returncode == 0
 
 
@@ -120,3 +130,12 @@ class TestDirect:
         assert done.returncode == 0
         assert "its next apply lifts it" in done.stderr
         assert not embedded.agent()["isActive"]
+
+    @pytest.mark.parametrize("text", [json.dumps(package({"spec.agent.typo": 1})), "a: ["])
+    def test_fails_for_a_file_that_it_cannot_send(self, direct, tmp_path, text):
+        (tmp_path / "good.json").write_text(json.dumps(package({"metadata.name": "good"})))
+        (tmp_path / "bad.yaml").write_text(text)
+        done = direct(
+            "--export-path", "", "-f", tmp_path / "good.json", "-f", tmp_path / "bad.yaml"
+        )
+        assert (done.returncode, done.stdout.count("NOT stopped")) == (1, 1)

@@ -89,6 +89,6 @@ def test_a_watch_that_dies_again_and_again_fails_both_probes_until_it_lasts(oper
 
     wire.fault = on_watches(watch_error(500))
     wire.cut_watches()
-    until(lambda: probes() == {False}, "both probes to fail")
+    until(lambda: probes() == {False}, "both probes to fail", 55)
     wire.heal()
-    until(lambda: probes() == {True}, "both probes to pass")
+    until(lambda: probes() == {True}, "both probes to pass", 55)

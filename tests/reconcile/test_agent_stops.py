@@ -4,12 +4,14 @@ import json
 
 import pytest
 
+from agentpackage.controller.stops.holds import Agent, Origin
+from agentpackage.controller.stops.keeper import _record
 from agentpackage.resources import names
 from hack import web
 from hack.processes import until
 from tests.gitops.lua import health
 from tests.support.embedded import serving
-from tests.support.proxy import answer, on_writes
+from tests.support.proxy import answer, on_writes, proxy_to, when
 from tests.support.team import condition, reason, unique
 
 ACTIVE, MAIL = "spec.agent.isActive", {"matchLabels": {"tier": "mail"}}
@@ -224,3 +226,57 @@ def test_only_a_responder_may_write_one(team, cluster):
     assert tries("responder").status == 201
     assert tries("author").status == 403
     assert b"from Git" in cluster.call("DELETE", stop.path, None, {"Impersonate-User": flux}).data
+
+
+def test_it_reaches_an_agent_whose_resource_is_stuck_in_its_deletion(team, desk, embedded):
+    finalizers = [names.FINALIZER, "example.com/linger"]
+    desk.edit({"metadata.finalizers": finalizers, "spec.sync.onDelete": "Orphan"})
+    desk.delete(wait=False)
+    until(lambda: desk.get()["metadata"]["finalizers"] == finalizers[1:], "our finalizer to go")
+    covers(team.lock(), 1)
+    assert not embedded.agent()["isActive"]
+
+
+def test_an_orphan_is_never_stopped_with_another_agents_spec(team, embedded, proxy):
+    team.configure({"outermind.exportPath": None})
+    desk = team.package({"metadata.labels": {"tier": "mail"}})
+    desk.has_revisions("Apply")
+    desk.becomes("Synced")
+    proxy.fault = when(lambda exchange: b'"isActive":false' in exchange.body, answer(500))
+    stop = team.lock(selector=MAIL)
+    stop.until(lambda status: status.get("held"))
+    desk.edit({"spec.sync.onDelete": "Orphan"}).delete(wait=False)
+    desk.edit({"metadata.finalizers": None}).is_gone()
+    team.package({"spec.package.name": "another"}).until(
+        lambda status: status["record"]["revision"]
+    )
+    proxy.heal()
+    covers(stop, 1)
+    assert not embedded.agent()["isActive"]
+    assert embedded.agent("another")["isActive"]
+
+
+@pytest.mark.parametrize("doubt", ["a failed check", "another URL"])
+def test_an_agent_is_not_counted_as_off_while_that_is_in_doubt(team, desk, proxy, doubt):
+    stop = team.lock()
+    covers(stop, 1)
+    with proxy_to() as elsewhere:
+        if doubt == "a failed check":
+            proxy.fault = answer(500)
+        else:
+            elsewhere.fault = answer(404, {"error": {"code": "package_not_found"}})
+            team.configure({"outermind.url": f"{elsewhere.url}/api"})
+        desk.sync()
+        assert stop.until(lambda status: status["off"] == 0)["running"]
+
+
+def test_the_record_gives_each_namespace_an_equal_share_of_its_room():
+    agents = {
+        Agent("AgentDefinition", "url", name): Origin("default", "url", namespace, "r")
+        for namespace, length, count in (("greedy", 1000, 2000), ("modest", 10, 5000))
+        for name in (str(number).rjust(length, "x") for number in range(count))
+    }
+    record = _record(agents)
+    kept = {group["namespace"]: len(group["names"]) for group in record}
+    assert kept["modest"] == 5000
+    assert 900 < kept["greedy"] < 1000

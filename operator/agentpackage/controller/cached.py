@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from agentpackage.core.data import Json, at, items_at, without
 from agentpackage.core.plan import Effect
-from agentpackage.core.reason import PROGRESSING, Reason
+from agentpackage.core.reason import CHECK_FAILED, PROGRESSING, Reason
 from agentpackage.kube.decoding import DEEPEST, brackets
 from agentpackage.resources import names
 from agentpackage.resources.agent import AgentResource, outline
@@ -72,6 +72,7 @@ class CachedResource:
     has_drift: bool
     drift_widens: bool
     is_running: bool | None
+    has_failed_check: bool
     # Where it applied its agent, or "".
     applied_to: str
     has_finalizer: bool
@@ -120,6 +121,7 @@ def cached(kind: AgentKind[Any], raw: Json) -> CachedResource:
         has_drift=bool(drift),
         drift_widens=any(change["effect"] == Effect.WIDENS for change in drift),
         is_running={"True": True, "False": False}.get(at(conditions, "Running.status")),
+        has_failed_check=any(c["reason"] == CHECK_FAILED for c in conditions.values()),
         applied_to=applied_to,
         has_finalizer=names.FINALIZER in metadata.get("finalizers", ()),
         is_deleted="deletionTimestamp" in metadata,

@@ -33,6 +33,8 @@ class Lease:
         self._deadline = 0.0
         self._seen: Json = None
         self._seen_at = 0.0
+        # As we last wrote it. It saves a renewal the read, which counts on a busy API server.
+        self._written: Json = None
 
     @property
     def is_held(self) -> bool:
@@ -48,10 +50,12 @@ class Lease:
 
     async def hold(self) -> None:
         """Renew the Lease, and return once it is lost."""
+        tried_at = time.monotonic()
         while True:
-            await asyncio.sleep(RENEW_EVERY)
+            await asyncio.sleep(tried_at + RENEW_EVERY - time.monotonic())
             if not self.is_held:
                 return
+            tried_at = time.monotonic()
             await self._claim()
 
     async def release(self) -> None:
@@ -65,15 +69,19 @@ class Lease:
 
     async def _claim(self) -> bool:
         started = time.monotonic()
+        written, self._written = self._written, None
         try:
             async with asyncio.timeout(DEADLINE / 2):
-                lease = await self._kube.get(self._path)
+                lease = written or await self._kube.get(self._path)
                 if self._is_taken(lease):
                     self._deadline = 0.0
                     return False
-                await self._write(lease)
+                self._written = await self._write(lease)
         except (KubeError, TimeoutError) as error:
-            if getattr(error, "status", None) != HTTPStatus.CONFLICT:
+            status = getattr(error, "status", None)
+            if status in (HTTPStatus.CONFLICT, HTTPStatus.NOT_FOUND) and written:
+                return await self._claim()  # Someone else has changed it, and may hold it.
+            if status != HTTPStatus.CONFLICT:
                 log.warning("Cannot take or renew the Lease: %s", str(error) or "it timed out")
             return False
         self._deadline = started + DEADLINE
@@ -86,7 +94,7 @@ class Lease:
         is_fresh = time.monotonic() - self._seen_at < DURATION
         return is_fresh and at(spec, "holderIdentity") not in (None, "", self._identity)
 
-    async def _write(self, lease: Json) -> None:
+    async def _write(self, lease: Json) -> Json:
         now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
         is_renewal = at(lease, "spec.holderIdentity") == self._identity
         spec = {
@@ -96,10 +104,9 @@ class Lease:
             "renewTime": now,
         }
         if lease:
-            await self._kube.request("PUT", self._path, {**lease, "spec": spec})
-        else:
-            body = {"metadata": {"name": NAME}, "spec": spec}
-            await self._kube.request("POST", LEASE.path(self._namespace), body)
+            return await self._kube.request("PUT", self._path, {**lease, "spec": spec})
+        body = {"metadata": {"name": NAME}, "spec": spec}
+        return await self._kube.request("POST", LEASE.path(self._namespace), body)
 
     @property
     def _path(self) -> str:

@@ -11,17 +11,20 @@ LASTING_SECONDS = 5.0
 # A healthy watch shows it at least each time it is renewed.
 STALE_AFTER = 2.5 * WATCH_SECONDS
 DEAD_AFTER = 60.0
-MOST_CRASHES = 10
+MOST_CRASHES = 5
 
 
 class WatchHealth:
     def __init__(self, watched: Iterable[ResourceType]) -> None:
         self._healthy_at = dict.fromkeys(watched, time.monotonic())
         self._outage_at = 0.0
+        # Crashes in a row. The row ends when every watch has lasted since the last of them.
         self._crashes = 0
+        self._unproven: set[ResourceType] = set()
 
     def expect_only(self, served: Iterable[ResourceType]) -> None:
         self._healthy_at = {api: self._healthy_at.get(api, time.monotonic()) for api in served}
+        self._unproven &= self._healthy_at.keys()
 
     def progressed(self, api: ResourceType) -> None:
         self._healthy_at[api] = time.monotonic()
@@ -29,13 +32,16 @@ class WatchHealth:
     def lasted(self, api: ResourceType, opened_at: float) -> None:
         if time.monotonic() - opened_at >= LASTING_SECONDS:
             self.progressed(api)
-            self._crashes = 0
+            self._unproven.discard(api)
+            if not self._unproven:
+                self._crashes = 0
 
     def met_outage(self) -> None:
         self._outage_at = time.monotonic()
 
     def crashed(self) -> None:
         self._crashes += 1
+        self._unproven = set(self._healthy_at)
 
     def stale(self) -> list[str]:
         """Those that may be missing events, for whatever reason."""

@@ -32,11 +32,16 @@ def stop(selection: Selection, name: str, reason: str, platform: str | None, sec
         selection.name_context()
         await _create(kube, name, _spec(kube, selection, reason, platform))
         stop, is_down = await _wait(kube, name, _has_settled, seconds)
+        found = await selection.read(kube) if is_down or selection.names else []
+        chosen = [r for r in found if platform in (None, r.sync.platform)]
         if is_down:
             say(f"AgentStop {name}: made, but NOT carried out: the operator is not running", "red")
-            await suggest_direct_stop(kube, await selection.read(kube))
+            await suggest_direct_stop(kube, chosen)
             return FINDINGS
-        return _tell(name, stop)
+        unmatched = _unmatched(stop, {resource.name for resource in chosen})
+        for typo in unmatched:
+            say(f"{typo}: NOT stopped: no agent of this name was found", "red")
+        return max(_tell(name, stop), FINDINGS if unmatched else FINE)
 
     return selection.visit(work)
 
@@ -143,6 +148,12 @@ async def _wait(
 def _has_settled(stop: Json) -> bool:
     is_current = at(stop, "status.observedGeneration") == at(stop, "metadata.generation")
     return stop is None or (is_current and not at(stop, "status.running"))
+
+
+def _unmatched(stop: Json, resources: set[str]) -> list[str]:
+    texts = (text for group in items_at(stop, "status.held") for text in group["names"])
+    known = resources.union(*(text.split("=", 1) for text in texts))
+    return [name for name in items_at(stop, "spec.names") if name not in known]
 
 
 def _tell(name: str, stop: Json) -> int:

@@ -19,7 +19,7 @@ from agentpackage.transport.http import Http
 
 AT_ONCE = 8
 NOT_FOUND = "the platform has no agent of this name"
-NEEDS_FILE = "with no export path, stopping a package sends its spec; give that with -f FILE"
+NEEDS_FILE = "with no export path, stopping a package sends its spec; give a valid one with -f FILE"
 UNSEEN = (
     "With no export path the operator cannot see this stop, so its next apply lifts it. "
     "Run `agentpkg stop` against the cluster as soon as you can."
@@ -49,6 +49,8 @@ def run(
     results = remote.run(
         partial(_stop_all, remote, only, names, read.agents, everything=everything)
     )
+    if not names:  # The files say what is to be stopped.
+        results += [(finding.file, "the file cannot be read") for finding in read.unreadable]
     for name, fault in results:
         say(
             f"{name}: NOT stopped: {fault}" if fault else f"{name}: stopped",
@@ -75,7 +77,9 @@ async def _stop_all(
     for kind in remote.kinds(only):
         client = remote.client(http, kind, remote.target(kind))
         declared = {
-            m.name: m.parsed for m in manifests if m.kind is kind and not isinstance(m.parsed, list)
+            m.name: None if isinstance(m.parsed, list) else m.parsed
+            for m in manifests
+            if m.kind is kind
         }
         try:
             chosen = names or await _every_name(

@@ -77,7 +77,8 @@ class Arrivals:
 
     def _wake_now(self, owner: Owner) -> None:
         del self._timers[owner]
-        if uid := self._store.searched.pop(owner, None):
+        if search := self._store.searched.pop(owner, None):
+            uid, _target = search
             self._wake(uid)
 
     def _set_missing(self, missing: Problem | None) -> None:

@@ -63,8 +63,8 @@ class RevisionStore:
         # What an install that was only partly upgraded lacks.
         self.missing: Problem | None = None
         self.old_crds_seen_at = -math.inf
-        # The uid of each resource that looked for revisions of its own, and found none.
-        self.searched: dict[Owner, str] = {}
+        # The uid and target of each resource that looked for its revisions, and found none.
+        self.searched: dict[Owner, tuple[str, str]] = {}
         # By namespace, since its budget was last checked.
         self.bytes_written: Counter[str] = Counter()
         self._failures: dict[Owner, tuple[float, Problem]] = {}

@@ -140,6 +140,7 @@ class Reconciliation(Generic[Doc]):
             await self.writer.remove_approval(plan_id)
 
     async def release(self) -> None:
+        self.is_acting = True  # The resource's going must not cut off the record of it.
         await self.writer.set_finalizer(is_on=False)
         if not self.resource.metadata.get("finalizers"):
             # At once, so that a successor does not wait for the watch.

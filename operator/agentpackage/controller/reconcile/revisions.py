@@ -98,19 +98,21 @@ async def last_applied(run: Reconciliation[Doc]) -> Doc | None:
 async def last_applied_if_any(run: Reconciliation[Doc]) -> Doc | None:
     """For routine checks. Once none was found, it looks again only when a revision arrives."""
     store, owner = run.context.revisions, owner_of(run.resource)
-    if store.searched.get(owner) == run.resource.uid and not run.resource.asks_for_sync:
+    search = run.resource.uid, run.record.target
+    if store.searched.get(owner) == search and not run.resource.asks_for_sync:
         return None
     if (applied := await last_applied(run)) is None:
-        store.searched[owner] = run.resource.uid
+        store.searched[owner] = search
     return applied
 
 
 async def recover(run: Reconciliation[Doc], *, is_absent: bool) -> None:
     """Gives a resource that has lost its status the record that its revisions hold."""
     resource, store, owner = run.resource, run.context.revisions, owner_of(run.resource)
-    if store.searched.get(owner) == resource.uid and not resource.asks_for_sync:
+    search = resource.uid, run.record.target
+    if store.searched.get(owner) == search and not resource.asks_for_sync:
         return
-    store.searched[owner] = resource.uid  # First, so that one that arrives meanwhile is noticed.
+    store.searched[owner] = search  # First, so that one that arrives meanwhile is noticed.
     try:
         history = await store.history(owner, run.record.target)
         newest = await store.read(owner.namespace, history[0].name) if history else None

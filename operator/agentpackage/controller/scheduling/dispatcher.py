@@ -182,15 +182,19 @@ class Dispatcher:
     async def _work(self, uid: str, lane: Lane) -> None:
         if (entry := self._cache.agents.get(uid)) is None:
             return
-        if lock := self._locks.get(uid) or self._locks.get(entry.claim):
+        # Anyone can name an agent. One that does not own it must not keep its owner waiting.
+        rivals = () if entry.applied_to else self._cache.claimants(entry.claim)
+        keys = (uid,) if any(rival.applied_to for rival in rivals) else (uid, entry.claim)
+        if lock := next(filter(None, map(self._locks.get, keys)), None):
             lock.wait(uid, lane)
             return
-        lock = self._locks[uid] = self._locks[entry.claim] = AgentLock()
+        self._locks.update(dict.fromkeys(keys, lock := AgentLock()))
         try:
             await self._reconcile(entry, lock, lane)
         finally:
-            del self._locks[uid], self._locks[entry.claim]
-            for waiting in lock.waiting.items():
+            for key in keys:
+                del self._locks[key]
+            for waiting in sorted(lock.waiting.items(), key=lambda waiting: waiting[1]):
                 self._add(*waiting)
 
     async def _reconcile(self, entry: CachedResource, lock: AgentLock, lane: Lane) -> None:

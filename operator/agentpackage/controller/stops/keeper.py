@@ -2,11 +2,11 @@
 
 import asyncio
 import logging
+import math
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import chain, zip_longest
 
 from agentpackage.controller import metrics
 from agentpackage.controller.cached import CachedResource
@@ -18,7 +18,7 @@ from agentpackage.controller.reconcile.status import (
     unless_a_repeat,
 )
 from agentpackage.controller.stops.holds import Agent, Origin, Stop
-from agentpackage.controller.stops.orphans import keep_off
+from agentpackage.controller.stops.orphans import MOVED, keep_off
 from agentpackage.core.data import Json, at
 from agentpackage.core.reason import Reason
 from agentpackage.core.text import count, line
@@ -26,12 +26,13 @@ from agentpackage.kube.client import CRD, JSON_PATCH, MERGE_PATCH
 from agentpackage.kube.errors import KubeError
 from agentpackage.kube.lease import NotLeaderError
 from agentpackage.resources import names
-from agentpackage.resources.platform import DEFAULT_INTERVAL
+from agentpackage.resources.platform import DEFAULT_INTERVAL, Target
 
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.25
-ORPHANS_AT_ONCE = 8
+# For each namespace.
+ORPHANS_AT_ONCE = 4
 RETRY_SECONDS = 5
 # Of the record in its status. etcd takes 1.5 MiB in all.
 MOST_RECORD_BYTES = 2**20
@@ -51,7 +52,7 @@ class Keeper:
         try:
             async with asyncio.TaskGroup() as group:
                 group.create_task(self._keep_reporting())
-                group.create_task(self._keep_orphans_off())
+                group.create_task(self._keep_orphans_off(group))
         finally:
             metrics.forget_stop(self.stop.name)
 
@@ -118,12 +119,9 @@ class Keeper:
 
     def _standings(self) -> Iterator[tuple[str, str | None]]:
         """Each agent that it covers, with why it may still run."""
-        cache = self._context.cache
+        owned = {entry.claim for entry in self._context.cache.agents.values() if entry.applied_to}
         for entry in self._entries():
-            has_other_owner = any(other.applied_to for other in cache.claimants(entry.claim))
-            if entry.applied_to or not (
-                has_other_owner or entry.reason == Reason.NAMESPACE_NOT_ALLOWED
-            ):
+            if entry.applied_to or not (entry.claim in owned or _knows_no_agent(entry)):
                 yield f"{entry.claim.kind} {entry.namespace}/{entry.name}", self._why(entry)
         for agent in self._without_resource():
             yield f"{agent.name} at {agent.url}", self._orphans.get(agent, (UNSEEN, 0))[0]
@@ -131,40 +129,52 @@ class Keeper:
     def _why(self, entry: CachedResource) -> str | None:
         if self.stop.name not in entry.held_by:
             return "its stop has yet to be carried out"
-        if entry.reason == Reason.STOPPED:
-            return None
-        ready = entry.resource().status.condition("Ready")
-        return f"{entry.reason}. {ready.message}" if ready else entry.reason
+        if entry.reason != Reason.STOPPED:
+            ready = entry.resource().status.condition("Ready")
+            return f"{entry.reason}. {ready.message}" if ready else entry.reason
+        if entry.has_failed_check:
+            return "it was stopped, but the last check of that failed"
+        spec = self._context.cache.spec(entry.claim.platform)
+        endpoint = spec and entry.kind.endpoint(spec)
+        if endpoint and Target.parse(entry.applied_to).url not in ("", endpoint.url):
+            return MOVED.format(entry.claim.platform)
+        return None
 
     def _entries(self) -> list[CachedResource]:
-        return [self._context.cache.agents[uid] for uid in self.stop.uids]
+        """Without those that we have let go, which only someone else's finalizer keeps."""
+        entries = (self._context.cache.agents[uid] for uid in self.stop.uids)
+        return [entry for entry in entries if entry.has_finalizer or not entry.is_deleted]
 
     def _without_resource(self) -> list[Agent]:
         owned = {self._context.holds.agent_of(e) for e in self._entries() if e.applied_to}
         return [agent for agent in self.stop.agents if agent not in owned]
 
-    async def _keep_orphans_off(self) -> None:
-        slots = asyncio.Semaphore(ORPHANS_AT_ONCE)
-        while not self.stop.is_lifted:
+    async def _keep_orphans_off(self, group: asyncio.TaskGroup) -> None:
+        slots: dict[str, asyncio.Semaphore] = defaultdict(
+            lambda: asyncio.Semaphore(ORPHANS_AT_ONCE)
+        )
+        while not self.stop.is_deleted:
             started, orphans = time.monotonic(), self._without_resource()
             self._orphans = {agent: self._orphans.get(agent, (UNSEEN, 0)) for agent in orphans}
-            pause = max(POLL_SECONDS, 20 * (time.monotonic() - started))
-            due = [agent for agent, (_, when) in self._orphans.items() if when <= started]
-            await asyncio.gather(*(self._check(agent, slots) for agent in due))
-            await asyncio.sleep(pause)
+            for agent, (why, when) in self._orphans.items():
+                if when <= started:
+                    self._orphans[agent] = why, math.inf
+                    slot = slots[self.stop.agents[agent].namespace]
+                    group.create_task(self._check(agent, slot, was_off=why is None))
+            await asyncio.sleep(max(POLL_SECONDS, 20 * (time.monotonic() - started)))
 
-    async def _check(self, agent: Agent, slots: asyncio.Semaphore) -> None:
-        origin, was_off = self.stop.agents[agent], self._orphans[agent][0] is None
-        async with slots:
+    async def _check(self, agent: Agent, slot: asyncio.Semaphore, *, was_off: bool) -> None:
+        origin = self.stop.agents[agent]
+        async with slot:
+            if self.stop.is_deleted:
+                return
             why: str | None = UNSEEN
             with suppress(NotLeaderError):
                 why = await keep_off(self._context, agent, origin, was_off=was_off)
         spec = self._context.cache.spec(origin.platform)
         interval = spec.check_interval_seconds if spec else DEFAULT_INTERVAL
-        self._orphans[agent] = (
-            why,
-            time.monotonic() + (min(interval, RETRY_SECONDS) if why else interval),
-        )
+        pause = min(interval, RETRY_SECONDS) if why else interval
+        self._orphans[agent] = why, time.monotonic() + pause
         self.changed.set()
 
     async def _set_finalizers(self, finalizers: list[str]) -> None:
@@ -193,19 +203,29 @@ def _verdict(stop: Stop, matched: int, running: int) -> tuple[Reason, str]:
     return Reason.STOPPED, f"It covers {count(matched, 'agent')}, and none runs."
 
 
+def _knows_no_agent(entry: CachedResource) -> bool:
+    """For one that never applied: it could not look, so it says nothing of any agent."""
+    could_not_look = entry.reason == Reason.STOPPED and entry.is_running is None
+    return could_not_look or entry.reason == Reason.NAMESPACE_NOT_ALLOWED
+
+
 def _record(agents: dict[Agent, Origin]) -> list[Json]:
     """If they do not all fit, each namespace gets an equal share of the room."""
-    groups: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    used: Counter[str] = Counter()
+    lines, groups = [], set()
     for agent, origin in sorted(agents.items()):
         text = agent.name if agent.name == origin.resource else f"{origin.resource}={agent.name}"
-        groups[agent.kind, origin.platform, origin.target, origin.namespace].append(text)
-    room = MOST_RECORD_BYTES - sum(len("".join(group)) + 80 for group in groups)
-    kept: dict[tuple[str, ...], list[str]] = {group: [] for group in groups}
-    lines = ([(group, text) for text in texts] for group, texts in groups.items())
-    for group, text in filter(None, chain.from_iterable(zip_longest(*lines))):
-        if len(text) < 1000 and (room := room - len(text.encode()) - 3) > 0:
+        group = agent.kind, origin.platform, origin.target, origin.namespace
+        size = len(text.encode()) + 3 + (0 if group in groups else len("".join(group)) + 80)
+        groups.add(group)
+        used[origin.namespace] += size
+        lines.append((used[origin.namespace], size, group, text))
+    room, kept = MOST_RECORD_BYTES, defaultdict(list)
+    for _, size, group, text in sorted(lines):
+        if (room := room - size) > 0:
             kept[group].append(text)
     fields = ("kind", "platform", "target", "namespace")
     return [
-        {**dict(zip(fields, group, strict=True)), "names": texts} for group, texts in kept.items()
+        {**dict(zip(fields, group, strict=True)), "names": texts}
+        for group, texts in sorted(kept.items())
     ]

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from agentpackage.controller.history import retention
 from agentpackage.controller.reconcile.context import Context
 from agentpackage.controller.stops.holds import Agent, Origin
 from agentpackage.core.interfaces import PlatformError
@@ -11,7 +10,9 @@ from agentpackage.core.validation import check_live
 from agentpackage.kube.errors import KubeError
 from agentpackage.resources.kinds import KINDS, AgentKind
 from agentpackage.resources.platform import Target
-from agentpackage.resources.revision import Owner, label_of
+from agentpackage.resources.revision import APPLYING, Owner, label_of
+
+MOVED = "the AgentPlatform {} no longer leads to it"
 
 
 async def keep_off(context: Context, agent: Agent, origin: Origin, *, was_off: bool) -> str | None:
@@ -19,7 +20,7 @@ async def keep_off(context: Context, agent: Agent, origin: Origin, *, was_off: b
     [kind] = (kind for kind in KINDS if kind.api.kind == agent.kind)
     spec = context.cache.spec(origin.platform) or context.last_known.get(origin.platform)
     if not (spec and (endpoint := kind.endpoint(spec)) and endpoint.url == agent.url):
-        return f"the AgentPlatform {origin.platform} no longer leads to it"
+        return MOVED.format(origin.platform)
     connection = context.connections.get(origin.platform, spec, kind.vendor)
     target, key = Target.parse(origin.target), endpoint.key_secret
     client = connection.client(
@@ -30,18 +31,22 @@ async def keep_off(context: Context, agent: Agent, origin: Origin, *, was_off: b
         if is_off(observed) or (was_off and is_hidden(observed)):
             return None
         return await switch_off_and_confirm(
-            client, agent.name, await _last_applied(context, kind, origin)
+            client, agent.name, await _last_applied(context, kind, agent, origin)
         )
     except (PlatformError, KubeError) as error:
         return str(error)
 
 
-async def _last_applied(context: Context, kind: AgentKind[Any], origin: Origin) -> Any:
-    owner, store = (
-        Owner(origin.namespace, kind.api.kind, label_of(origin.resource)),
-        context.revisions,
-    )
-    stub = retention.last_applied(await store.history(owner, origin.target))
-    revision = await store.read(owner.namespace, stub.name) if stub else None
-    parsed = check_live(kind.model, revision.document) if revision else None
-    return None if isinstance(parsed, list) else parsed
+async def _last_applied(
+    context: Context, kind: AgentKind[Any], agent: Agent, origin: Origin
+) -> Any:
+    """A later resource of the same name may have applied another agent."""
+    owner = Owner(origin.namespace, kind.api.kind, label_of(origin.resource))
+    for stub in await context.revisions.history(owner, origin.target):
+        if stub.cause not in APPLYING:
+            continue
+        revision = await context.revisions.read(owner.namespace, stub.name)
+        if revision and revision.applied and revision.applied.name == agent.name:
+            parsed = check_live(kind.model, revision.document)
+            return None if isinstance(parsed, list) else parsed
+    return None
