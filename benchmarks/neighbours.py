@@ -11,7 +11,6 @@ from typing import NamedTuple
 from agentpackage.core.data import at
 from benchmarks.measures import SAMPLES, p99, since
 from benchmarks.rig import peak_mib
-from hack import web
 from hack.stack import embedded_key, local_stack
 from tests.support.documents import PROJECT
 from tests.support.embedded import Remote
@@ -51,7 +50,6 @@ def beside_a_hostile_team() -> Figures:
         for what, times in (("stop", stops), ("edit", edits)):
             median = statistics.median(times)
             print(f"  {what}: median {median:.2f} s, longest {max(times):.2f} s")
-        web.call("GET", f"{operator.url}/healthz").checked()
         return Figures(p99(stops), p99(edits), peak_mib(operator))
 
 

@@ -75,7 +75,8 @@ class Watches:
                 group.create_task(self._count_after_each_listing(api))
             while True:
                 await self._run_kopf(await self._served(), take_signals)
-                await asyncio.sleep(RETRY_SECONDS / 4)
+                # Each start lists the whole fleet.
+                await asyncio.sleep(RETRY_SECONDS * min(self.health.crashes**2 / 4, 4))
 
     async def _served(self) -> list[ResourceType]:
         """kopf looks for its resources only once. A kind whose CRD is missing has no objects."""
@@ -165,7 +166,8 @@ class Watches:
                 self._page(api, request, send) if api and not is_watch else send(request)
             )
         except (aiohttp.ClientError, TimeoutError):
-            self.health.met_outage()
+            if not request.session.closed:  # kopf closes it when any one watch fails.
+                self.health.met_outage()
             raise
         if _is_outage(response.status):
             self.health.met_outage()

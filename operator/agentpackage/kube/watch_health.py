@@ -19,7 +19,7 @@ class WatchHealth:
         self._healthy_at = dict.fromkeys(watched, time.monotonic())
         self._outage_at = 0.0
         # Crashes in a row. The row ends when every watch has lasted since the last of them.
-        self._crashes = 0
+        self.crashes = 0
         self._unproven: set[ResourceType] = set()
 
     def expect_only(self, served: Iterable[ResourceType]) -> None:
@@ -34,13 +34,13 @@ class WatchHealth:
             self.progressed(api)
             self._unproven.discard(api)
             if not self._unproven:
-                self._crashes = 0
+                self.crashes = 0
 
     def met_outage(self) -> None:
         self._outage_at = time.monotonic()
 
     def crashed(self) -> None:
-        self._crashes += 1
+        self.crashes += 1
         self._unproven = set(self._healthy_at)
 
     def stale(self) -> list[str]:
@@ -54,7 +54,7 @@ class WatchHealth:
         )
 
     def _older_than(self, seconds: float) -> list[str]:
-        is_looping, now = self._crashes >= MOST_CRASHES, time.monotonic()
+        is_looping, now = self.crashes >= MOST_CRASHES, time.monotonic()
         return [
             api.plural for api, at in self._healthy_at.items() if is_looping or now - at > seconds
         ]
