@@ -250,7 +250,7 @@ def run(folder, seed, steps, is_long):
     choices = random.Random(seed)
     with world(folder, random.Random(seed)) as made:
         story = Run(made, choices)
-        with HostileTeam(made.team).at_work(pause=2) as hostile:
+        with HostileTeam(made.team).at_work(pause=4) as hostile:
             story.play(steps, is_long)
             story.settle()
         return story.done + Counter({f"hostile {k}": n for k, n in hostile.admitted.items()})

@@ -160,7 +160,7 @@ def test_a_stop_outlasts_a_sync_by_replace(site):
     assert "Update" in {
         entry["operation"]
         for entry in expert.get()["metadata"]["managedFields"]
-        if entry["manager"] == "argocd-controller"
+        if entry["manager"].startswith("argocd")
     }
 
     site.agentpkg("start", "expense-expert")

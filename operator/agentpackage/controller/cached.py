@@ -24,6 +24,7 @@ LARGE_BYTES = 32 * 2**10
 SHRUNK = "agentpackage.dev/shrunk"
 # These apply whole manifests. A stop that one of them sets or removes is declared in Git.
 MANIFEST_WRITERS = (
+    "argocd-application-controller",  # with Replace=true
     "argocd-controller",
     "helm",
     "helm-controller",
