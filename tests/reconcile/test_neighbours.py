@@ -239,6 +239,16 @@ class TestTheAnnotation:
         self.apply(desk, self.declaring(desk))
         until(lambda: names.STOP_MANAGER not in self.owners(desk), "the operator to let go")
 
+    def test_outlasts_a_takeover_and_then_an_apply_as_flux_makes_them(self, desk):
+        self.annotate(desk, "=x")
+        desk.becomes("Stopped")
+        self.apply(desk, self.declaring(desk))
+        entries = desk.get()["metadata"]["managedFields"]
+        others = [entry for entry in entries if entry["manager"] != "kubectl-annotate"]
+        desk.edit({"metadata.managedFields": others})
+        self.apply(desk, desk.manifest)
+        assert reason(desk.sync()) == "Stopped"
+
     @pytest.mark.parametrize("how", ["apply", "replace"])
     def test_that_only_git_declared_goes_when_git_removes_it(self, desk, how):
         for manifest, state in ((self.declaring(desk), "Stopped"), (desk.manifest, "Synced")):

@@ -4,6 +4,7 @@ It needs none of its own writes to the cluster to succeed. A resource that is to
 that changes all the time, is switched off all the same.
 """
 
+import asyncio
 from contextlib import suppress
 
 from agentpackage.controller.decision import Ending, decide_stop
@@ -28,6 +29,9 @@ from agentpackage.resources import names
 from agentpackage.resources.revision import Cause
 
 NOT_OURS = "Nothing was switched off: this resource never applied an agent."
+# Flux takes over kubectl's fields in one request, and drops them in the next. In between, the stop
+# looks as if Git declared it, so we let go of one only if it has looked so for this long.
+TAKEOVER_SECONDS = 5
 
 
 async def put_back_if_vanished(run: Reconciliation[Doc]) -> None:
@@ -66,8 +70,11 @@ async def _secure(run: Reconciliation[Doc]) -> None:
     resource = run.resource
     if run.entry.stop_owners.must_change:
         with suppress(KubeError):
-            reason = None if run.entry.stop_owners.is_ours else resource.annotation(names.STOP)
-            await run.writer.share_stop(reason)
+            if not run.entry.stop_owners.is_ours:
+                await run.writer.share_stop(resource.annotation(names.STOP))
+            elif resource.status.reason == Reason.STOPPED and not resource.asks_for_sync:
+                await asyncio.sleep(TAKEOVER_SECONDS)
+                await run.writer.share_stop(None)  # It fails if the resource has changed since.
     await run.remove_approval(resource.annotation(names.APPROVE))
     if run.record.anywhere:
         await run.ensure_finalizer()
