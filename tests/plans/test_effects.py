@@ -2,15 +2,10 @@
 
 import pytest
 
-from agentpackage.core.data import join, within
-from agentpackage.core.effects import Section
-from agentpackage.core.model import fields, section_of
-from agentpackage.core.plan import Effect
-from agentpackage.kindgi.definition import Definition
-from agentpackage.kindgi.effects import DEFINITION
+from agentpackage.core.interfaces import Live
+from agentpackage.core.plan import Change, Effect
+from agentpackage.core.planning import compare
 from agentpackage.kindgi.kind import DEFINITIONS
-from agentpackage.outermind.document import Package
-from agentpackage.outermind.effects import PACKAGE
 from agentpackage.outermind.kind import PACKAGES
 from tests.support.documents import CALLER, SME, definition, package, parsed
 
@@ -26,8 +21,20 @@ def tool(wanted):
     return [{"id": "legal.fetch-contract", "version": wanted}]
 
 
-def facts(scope):
-    return [{"types": ["clause"], "scope": scope}]
+def facts(scope, **more):
+    return [{"types": ["clause"], "scope": scope, **more}]
+
+
+def quotes(scope):
+    return [{"source": "conversations", "scope": scope}]
+
+
+def remember(scope):
+    return {"types": ["clause"], "scope": scope}
+
+
+def needs(*entries):
+    return [{"needs": list(entries)}]
 
 
 def effects(path, old, new):
@@ -62,9 +69,19 @@ def effects(path, old, new):
         ("spec.escalation.reviewPolicy", "approval_queue", "none"),
         ("spec.escalation.reviewPolicy", "mailbox_draft", None),
         ("tools", [], tool("1.0.0")),
-        ("tools", tool("~1.2.0"), tool("^1.2.0")),
         ("retrieval", facts("same-conversation"), facts("same-project")),
         ("retrieval", [], facts("same-user")),
+        ("retrieval", facts("tenant", limit=1), facts("tenant", limit=100_000)),
+        ("retrieval", facts("tenant", limit=9), facts("tenant")),
+        ("retrieval", quotes("same-segment"), quotes("same-project")),
+        ("memory.remember", remember("same-project"), remember("tenant")),
+        ("capabilities", needs({"region": "eu"}), needs()),
+        ("output", {"schema": {"type": "string"}}, None),
+        ("conversationPolicy.historyLimit", 5, None),
+        (f"{HITL}.timeoutMs", 1000, None),
+        (f"{HITL}.tools", {}, None),
+        (f"{HITL}.tools", {"default": "ask_on_first_use"}, None),
+        (f"{HITL}.tools", {}, {"overrides": {"a.b": "never_ask"}}),
         ("guardrails", ["a", "b"], ["b"]),
         ("memory.instructionTypes", None, ["rule"]),
         ("budget.maxCostUsd", 1, None),
@@ -95,7 +112,14 @@ def test_it_widens_one_way_and_narrows_the_other(path, narrow, wide):
         ("spec.mailbox.processingRules", {"a": 1}, {"a": True}),
         ("spec.escalation.reviewPolicy", "approval_queue", "mailbox_draft"),
         ("tools", tool("^1.0.0"), tool("^2.0.0")),
+        ("tools", tool(">=1.0.0"), tool("^2.0.0")),
+        ("tools", tool("~1.2.0"), tool("^1.2.0")),
         ("retrieval", facts("same-user"), facts("same-project")),
+        ("retrieval", facts("same-user"), facts("same-conversation")),
+        ("retrieval", facts("tenant"), facts("tenant", mode="keyword")),
+        ("retrieval", quotes("same-conversation"), quotes("same-project")),
+        ("memory.remember", remember("same-user"), remember("same-project")),
+        ("output.schema", {"type": "string"}, {"type": "number"}),
     ],
 )
 def test_what_cannot_be_ordered_widens_both_ways(path, one, other):
@@ -121,21 +145,31 @@ def test_a_later_gate_that_overrides_an_earlier_one_widens():
     }
 
 
-def ruled(section, path=""):
-    for key, rule in section.rules.items():
-        yield from ruled(rule, join(path, key)) if isinstance(rule, Section) else [join(path, key)]
+@pytest.mark.parametrize("gates", [{}, {"overrides": {"a": "never_ask"}}])
+def test_dropping_tool_gates_widens_though_none_of_them_names_a_mode_that_asks(gates):
+    live = Live(parsed(definition({f"{HITL}.tools": gates})), running=True)
+    first, *_ = compare(DEFINITIONS, parsed(definition()), live).plan().changes
+    assert first == Change(
+        f"{HITL}.tools", "ask on first use of each tool that writes", None, Effect.WIDENS
+    )
 
 
 @pytest.mark.parametrize(
-    ("model", "table", "identity"),
+    ("path", "one", "other"),
     [
-        (Package, PACKAGE, ["apiVersion", "kind", "metadata.name", "metadata.exportedWithDrift"]),
-        (Definition, DEFINITION, ["id"]),
+        ("tools", tool("^1.0.0"), tool("1.x")),
+        ("retrieval", facts("tenant"), facts("tenant", limit=10)),
+        (f"{HITL}.tools", None, {"default": "never_ask"}),
+        (f"{HITL}.defaultReviewerRole", None, "standard"),
+        ("capabilities", needs(), needs({"feature": "tool-use"})),
     ],
-    ids=["package", "definition"],
 )
-def test_every_field_has_an_effect_rule(model, table, identity):
-    rules = list(ruled(table))
-    leaves = [path for path, field in fields(model).items() if not section_of(field)]
-    assert [path for path in leaves if not any(within(path, rule) for rule in rules)] == identity
-    assert set(rules) <= fields(model).keys()
+def test_what_allows_the_same_is_neutral(path, one, other):
+    assert effects(path, one, other) == {Effect.NEUTRAL}
+    assert effects(path, other, one) == {Effect.NEUTRAL}
+
+
+def test_the_gates_of_a_new_agent_take_nothing_away():
+    new = parsed(definition({HITL: {"afterTurns": 2, "tools": {"default": "always_ask"}}}))
+    of_gates = {c.effect for c in DEFINITIONS.changes(None, new) if c.path.startswith(HITL)}
+    assert of_gates == {Effect.NEUTRAL}

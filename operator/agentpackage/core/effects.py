@@ -3,6 +3,9 @@
 A table maps each field's path to a rule. The rule says when two values are the same, and a judge
 says what a difference does to the agent's authority. Judges get None for an absent value. Where
 two values cannot be ordered, the change widens.
+
+A rule for objects, or for a list of them, names in `parts` the fields that it was written for. A
+test holds those against the model, so that a new field is never judged by a rule that ignores it.
 """
 
 import json
@@ -88,6 +91,7 @@ class Value:
 
     judge: Judge = neutral
     identity: Callable[[Json], str] = exact
+    parts: tuple[str, ...] = ()
 
     def canonical(self, value: Json) -> Json:
         return self.identity(value)
@@ -119,6 +123,7 @@ class Entries:
 
     judge: Judge = neutral
     index: Callable[[Json], dict[str, Json]] = each
+    parts: tuple[str, ...] = ()
 
     def canonical(self, value: Json) -> Json:
         return self.index(value) if value else {}

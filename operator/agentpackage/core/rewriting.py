@@ -77,6 +77,9 @@ def aligned(live: M, ours: M) -> M:
     if theirs == wanted:
         return live
     respelt = _align(theirs, wanted, schema_of(type(live)))
+    for path in live.telling_when_empty:
+        if at(respelt, path) is None and at(theirs, path) is not None:
+            respelt = put(respelt, path, at(theirs, path))
     parsed = live if respelt == theirs else check_live(type(live), respelt)
     return live if isinstance(parsed, list) else parsed
 

@@ -192,6 +192,8 @@ class ToolErrors(Model):
 
 
 class Definition(Model):
+    telling_when_empty = ("conversationPolicy.hitl.tools", "toolErrors.retryOn", "output")
+
     id: Text = Field(description="The agent's identity. Another id is another agent.")
     version: Version = Field(description="The version that must serve. Its content never changes.")
     name: Text = Field(description="Its name for people.")

@@ -3,14 +3,13 @@
 The defaults named here are those of the 0.1.10 runtime.
 """
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import get_args
 
-from agentpackage.core.data import Json, at
+from agentpackage.core.data import Json, without
 from agentpackage.core.effects import (
     Entries,
+    Judge,
     Record,
     Section,
     Value,
@@ -18,31 +17,17 @@ from agentpackage.core.effects import (
     containment,
     exact,
     grant,
-    ladder,
     limit,
     neutral,
     safeguard,
     unordered,
     unsorted,
-    worst,
 )
 from agentpackage.core.plan import Change, Effect
-from agentpackage.kindgi import ranges
-from agentpackage.kindgi.definition import Asking, Role
+from agentpackage.kindgi import gates, ranges, retrieval
 
-# Each scope, with those that lie inside it. One user's data can span projects.
-INSIDE = {
-    "same-conversation": {"same-conversation"},
-    "same-user": {"same-conversation", "same-user"},
-    "same-segment": {"same-conversation", "same-segment"},
-    "same-project": {"same-conversation", "same-segment", "same-project"},
-    "tenant": {"same-conversation", "same-user", "same-segment", "same-project", "tenant"},
-}
-# The first of these that is set counts.
-REVIEW_AFTER = ("conversationPolicy.hitl.afterTurns", "conversationPolicy.hitlAfterTurns")
-
-asking = ladder(*get_args(Asking))
-role = ladder(*get_args(Role))
+# These needs ask for an able model. Any other keeps data or money from some models.
+ABILITIES = {"feature", "contextWindow", "p95LatencyMs"}
 
 
 def _allowed(old: set[Json], new: set[Json]) -> Effect:
@@ -50,27 +35,18 @@ def _allowed(old: set[Json], new: set[Json]) -> Effect:
 
 
 def _tool(old: Json, new: Json) -> Effect:
+    """The highest match is pinned, so even a tighter range can bring in other code."""
     if old is None or new is None:
         return grant(old, new)
     was, now = old["version"], new["version"]
-    return containment(gains=ranges.admits_more(now, was), loses=ranges.admits_more(was, now))
+    differs = ranges.admits_more(now, was) or ranges.admits_more(was, now)
+    return Effect.WIDENS if differs else Effect.NEUTRAL
 
 
-def _retrieval(old: Json, new: Json) -> Effect:
-    return _allowed(_readable(old), _readable(new))
-
-
-def _readable(entries: Json) -> set[Json]:
-    return {
-        (entry.get("source", "facts"), what, scope)
-        for entry in entries or []
-        for what in entry.get("types") or entry.get("roles", ["user"])
-        for scope in INSIDE[entry["scope"]]
-    }
-
-
-def _scope(old: Json, new: Json) -> Effect:
-    return _allowed(INSIDE.get(old, set()), INSIDE[new])
+def _memory_scope(old: Json, new: Json) -> Effect:
+    """A person reviews what is stored for a project or the tenant, and nothing that is stored for
+    less. So a smaller scope can take that review away."""
+    return Effect.NARROWS if (old, new) == ("tenant", "same-project") else Effect.WIDENS
 
 
 def _retried(old: Json, new: Json) -> Effect:
@@ -78,41 +54,31 @@ def _retried(old: Json, new: Json) -> Effect:
     return _allowed(*(set(default if kinds is None else kinds) for kinds in (old, new)))
 
 
-def _tool_gate(old: Json, new: Json) -> Effect:
-    """An absent mode or role falls back on a default, which could be any of them."""
-    was, now = ({"mode": gate} if isinstance(gate, str) else gate or {} for gate in (old, new))
-    return worst(
-        *(
-            judge(was.get(key), now.get(key))
-            for key, judge in (("mode", asking), ("requiredRole", role))
-            if was.get(key) != now.get(key)
-        )
-    )
+def _models(old: Json, new: Json) -> Effect:
+    if old is None:
+        return Effect.NEUTRAL
+    before, after = _restraints(old[0]), _restraints(new[0])  # Only the first is routed by.
+    return containment(gains=bool(before - after), loses=bool(after - before))
 
 
-def _separate_approver(old: Json, new: Json) -> Effect:
-    settings: list[Json] = [{"default": v} if isinstance(v, bool) else v or {} for v in (old, new)]
-    tools = {"", *(tool for setting in settings for tool in setting.get("overrides", {}))}
-    unchecked = (
-        {tool for tool in tools if not s.get("overrides", {}).get(tool, s.get("default"))}
-        for s in settings
-    )
-    return _allowed(*unchecked)
+def _restraints(capability: Json) -> set[str]:
+    """A capability is free-form, so whatever we do not know counts as a restraint."""
+    needs = capability.get("needs", [])
+    needs = needs if isinstance(needs, list) else [needs]
+    rest = {"kind": "llm-inference", **without(capability, "needs", "prefer")}
+    return {exact({key: value}) for key, value in rest.items()} | {
+        exact([need]) for need in needs if not (isinstance(need, dict) and need.keys() <= ABILITIES)
+    }
 
 
-def _by(key: str) -> Entries:
-    return Entries(neutral, lambda entries: {entry[key]: entry for entry in entries})
-
-
-def _in_any_order(entries: Json) -> str:
-    tidy = (
-        {k: unsorted(v) if isinstance(v, list) else v for k, v in e.items()} for e in entries or []
-    )
-    return exact(sorted(set(map(exact, tidy))))
+def _by(key: str, judge: Judge, *others: str) -> Entries:
+    return Entries(judge, lambda entries: {e[key]: e for e in entries}, parts=(key, *others))
 
 
 PROSE = Value()
 CAP = Value(limit())
+# `changes` has `gates` judge these, since that takes the whole definition.
+GATE = Value(unordered)
 
 DEFINITION = Section(
     "a new agent",
@@ -121,36 +87,44 @@ DEFINITION = Section(
         "name": PROSE,
         "description": PROSE,
         "projectId": Value(unordered, caseless),
-        "instructions": PROSE,
-        "parameters": _by("name"),
-        "settings": _by("id"),
-        "modelSettings": PROSE,
-        "capabilities": PROSE,
-        "tools": Entries(_tool, lambda tools: {tool["id"]: tool for tool in tools}),
-        "retrieval": Value(_retrieval, _in_any_order),
+        "instructions": Value(parts=("prompt", "version")),
+        "parameters": _by("name", neutral, "type", "description", "required", "default"),
+        "settings": _by("id", neutral, "version"),
+        "modelSettings": Value(parts=("id", "version")),
+        "capabilities": Value(_models),
+        "tools": _by("id", _tool, "version"),
+        "retrieval": Value(
+            retrieval.effect,
+            retrieval.identity,
+            parts=("source", "types", "roles", "scope", "limit", "mode"),
+        ),
         "memory.instructionTypes": Entries(grant),
         "memory.remember": Section(
             "a memory",
-            {"types": Entries(grant), "scope": Value(_scope), "keepDays": Value(limit(30))},
+            {"types": Entries(grant), "scope": Value(_memory_scope), "keepDays": Value(limit(30))},
         ),
         "guardrails": Entries(safeguard),
         "preferredProvider": PROSE,
         "preferredModel": PROSE,
-        "conversationPolicy.historyLimit": PROSE,
+        "conversationPolicy.historyLimit": CAP,
         "conversationPolicy.autoCloseAfterInactiveSeconds": Record(),
-        "conversationPolicy.hitlAfterTurns": CAP,
-        "conversationPolicy.hitl.afterTurns": CAP,
-        "conversationPolicy.hitl.timeoutMs": PROSE,
+        "conversationPolicy.hitlAfterTurns": GATE,
+        "conversationPolicy.hitl.afterTurns": GATE,
+        "conversationPolicy.hitl.timeoutMs": Value(limit(86_400_000)),
         "conversationPolicy.hitl.onTimeout": PROSE,
-        "conversationPolicy.hitl.defaultReviewerRole": Value(role),
-        "conversationPolicy.hitl.tools.default": Value(asking),
-        "conversationPolicy.hitl.tools.overrides": Entries(_tool_gate, dict),
-        "conversationPolicy.hitl.separateApprover": Value(_separate_approver),
+        "conversationPolicy.hitl.defaultReviewerRole": GATE,
+        "conversationPolicy.hitl.tools.default": GATE,
+        "conversationPolicy.hitl.tools.overrides": Entries(
+            unordered, dict, parts=("mode", "requiredRole")
+        ),
+        "conversationPolicy.hitl.separateApprover": Value(
+            gates.separate_approver, parts=("default", "overrides")
+        ),
         "budget.maxSteps": Value(limit(8)),
         "budget.maxCostUsd": CAP,
         "budget.maxWallMs": Value(limit(120_000)),
         "tags": Entries(),
-        "output.schema": PROSE,
+        "output.schema": Value(safeguard),
         "output.name": PROSE,
         "output.maxRepairs": Value(limit(1)),
         "toolErrors.maxRetries": Value(limit(1)),
@@ -160,15 +134,9 @@ DEFINITION = Section(
 
 
 def changes(old: Json, new: Json) -> Iterator[Change]:
-    # A new hitl.afterTurns looks like a new gate, but it may override an earlier one.
-    later = old is not None and _review_after(new) > _review_after(old)
-    for change in DEFINITION.changes("", old, new):
-        yield (
-            replace(change, effect=Effect.WIDENS)
-            if later and change.path in REVIEW_AFTER
-            else change
-        )
-
-
-def _review_after(definition: Json) -> float:
-    return next((turns for path in REVIEW_AFTER if (turns := at(definition, path))), math.inf)
+    found = [*DEFINITION.changes("", old, new), *(gates.implied_changes(old, new) if old else ())]
+    for change in found:
+        effect = gates.effect(change, old, new)
+        # A gate on a new agent takes away nothing that it had.
+        is_moot = old is None and effect is Effect.NARROWS
+        yield replace(change, effect=Effect.NEUTRAL if is_moot else effect)

@@ -67,7 +67,7 @@ SME: dict[str, Rule] = {
     "defaultTimeoutSeconds": Value(limit(default=60)),
     "maxNestingDepth": Value(limit(default=1)),
     "invocationPolicy.mode": Value(ladder(*get_args(CallerMode))),
-    "invocationPolicy.exceptions": Entries(_caller, _callers),
+    "invocationPolicy.exceptions": Entries(_caller, _callers, parts=("agentId", "effect")),
 }
 
 MAILBOX: dict[str, Rule] = {
@@ -103,7 +103,9 @@ PACKAGE = Section(
         "spec.designEvidence": Record(),
         "spec.tools.grant": Entries(grant, lambda ts: {t: t for t in ts if t != BUILT_IN_TOOL}),
         "spec.mailbox": Section("a mailbox", MAILBOX),
-        "spec.knowledgeSources": Entries(grant, lambda ks: {k["name"]: k["name"] for k in ks}),
+        "spec.knowledgeSources": Entries(
+            grant, lambda ks: {k["name"]: k["name"] for k in ks}, parts=("kind", "name")
+        ),
         "spec.escalation.reviewPolicy": Value(_review, lambda policy: exact(_gate(policy))),
     },
 )
