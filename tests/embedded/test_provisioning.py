@@ -151,9 +151,16 @@ def test_a_new_sme_needs_evidence_and_an_agent_cannot_become_one(embedded):
     assert refusal(embedded.apply(package(SME)))[1] == "sme_conversion_not_supported"
 
 
+def flag(region):
+    return "\U0001f3f4" + "".join(chr(0xE0000 + ord(c)) for c in region) + "\U000e007f"
+
+
 @pytest.mark.parametrize(
     ("text", "status"),
     [
+        (f"Croeso {flag('gbwls')}, and {flag('gbsct')}{flag('gbeng')}", 200),
+        (flag("ignore"), 422),
+        (flag("gbwls") + "\U000e0041", 422),
         ("-----BEGIN RSA " + "PRIVATE KEY-----", 422),
         ("Pay \u202eyenom", 422),
         ("Hello\U000e0041", 422),

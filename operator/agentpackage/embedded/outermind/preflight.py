@@ -20,6 +20,14 @@ HIDDEN = re.compile(
     r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff"
     r"\U000e0000-\U000e007f]"
 )
+# England, Scotland and Wales: the only emoji that are spelt in tag characters. Any other tags
+# after a black flag show as that flag alone, and so could carry a message.
+FLAGS = re.compile(
+    "|".join(
+        "\N{WAVING BLACK FLAG}" + "".join(chr(0xE0000 + ord(c)) for c in region) + "\N{CANCEL TAG}"
+        for region in ("gbeng", "gbsct", "gbwls")
+    )
+)
 
 
 def tools(tenant: Tenant, store: Store) -> list[str]:
@@ -94,8 +102,8 @@ def _callers(agent: Agent, tenant: Tenant, store: Store) -> Iterator[Problem]:
 def _screen(instructions: str, tenant: Tenant) -> Iterator[str]:
     if PRIVATE_KEY.search(instructions):
         yield "holds a private key"
-    if hidden := HIDDEN.search(instructions):
-        line = instructions.count("\n", 0, hidden.start()) + 1
+    if hidden := HIDDEN.search(FLAGS.sub("", instructions)):
+        line = hidden.string.count("\n", 0, hidden.start()) + 1
         yield f"holds the hidden character U+{ord(hidden[0]):04X}, on line {line}"
     for phrase in tenant.forbidden_instructions:
         if _words(phrase) in _words(instructions):
