@@ -1,12 +1,13 @@
 """Our reading of a definition, held against Kindgi's own validator and npm's own semver."""
 
 import itertools
+import random
 
 import pytest
 
 from agentpackage.kindgi import ranges, template
 from agentpackage.kindgi.kind import DEFINITIONS
-from tests.support.documents import cases, definition
+from tests.support.documents import cases, definition, parsed
 from tests.support.vendor import ask, workspace
 
 TEMPLATES = [
@@ -30,6 +31,12 @@ TEMPLATES = [
     "{% render 'x' %}",
     "{% layout 'x' %}",
     *(f"{{{{ a | {name} }}}}" for name in sorted(template.FILTERS)),
+]
+PIECES = [
+    *("{{", "}}", "{%", "%}", "{", "}", "%", "-", " a ", "'", '"', "\\", "\n", "{{ a }}", "{% # "),
+    *("{% if a %}", "{% endif %}", "{%- for a in b -%}", "{%endfor%}", "{% else %}", "{{ '"),
+    *("{% raw %}", "{% endraw %}", "{% comment %}", "{% endcomment %}", "{% liquid ", "' }}"),
+    *("{% case a %}", "{% when 1 %}", "{% endcase %}", "{% capture a %}", "{% endcapture %}"),
 ]
 TEXT = {"type": "string"}
 SCHEMAS = [
@@ -82,6 +89,11 @@ def is_valid(document):
     return not isinstance(DEFINITIONS.parse(document), list)
 
 
+def doubts(document):
+    warnings = DEFINITIONS.warnings(parsed(document), None)
+    return [warning.path for warning in warnings if warning.code == "may_be_refused"]
+
+
 def test_the_cases_have_the_vendors_verdicts(node):
     every = cases("definitions")
     verdicts = ask(node, "define.mjs", [case["document"] for case in every])
@@ -97,13 +109,50 @@ def test_the_cases_have_the_vendors_verdicts(node):
     [("instructions", TEMPLATES), ("output.schema", SCHEMAS)],
     ids=["liquid", "output"],
 )
-def test_we_take_what_the_vendor_takes(node, path, values):
+def test_we_refuse_or_warn_of_exactly_what_the_vendor_refuses(node, path, values):
     documents = [definition({path: value}) for value in values]
     theirs = ask(node, "define.mjs", documents)
     assert set(theirs) == {True, False}
-    assert [
-        v for v, d, taken in zip(values, documents, theirs, strict=True) if is_valid(d) != taken
-    ] == []
+    ours = [is_valid(document) and not doubts(document) for document in documents]
+    assert [v for v, our, their in zip(values, ours, theirs, strict=True) if our != their] == []
+
+
+@pytest.mark.parametrize("text", ['{{include "x"}}', "{{.app.name}}"])
+def test_a_template_that_only_our_parser_refuses_gets_a_warning(node, text):
+    document = definition({"instructions": text})
+    assert ask(node, "define.mjs", [document]) == [True]
+    assert doubts(document) == ["instructions"]
+
+
+@pytest.mark.parametrize(
+    ("edit", "path"),
+    [
+        ({"instructions": "{{ language | newer_filter }}"}, "instructions"),
+        ({"instructions": "{% newer_tag %}"}, "instructions"),
+        ({"output.schema": {"x-newer": 1}}, "output.schema.x-newer"),
+        ({"output.schema": {"type": "string", "format": "newer"}}, "output.schema.format"),
+    ],
+)
+def test_what_a_later_release_may_take_gets_a_warning(edit, path):
+    assert doubts(definition(edit)) == [path]
+
+
+def test_the_vendor_refuses_each_template_that_we_refuse(node):
+    chance = random.Random(0)
+    texts = {"".join(chance.choices(PIECES, k=chance.randint(1, 6))) for _ in range(2000)}
+    refused = sorted(text for text in texts if template.unclosed(text))
+    assert len(refused) > 500
+    theirs = ask(node, "define.mjs", [definition({"instructions": text}) for text in refused])
+    assert list(itertools.compress(refused, theirs)) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [("Hello\n{{ a", "the {{ on line 2 has no }}"), ("{% if a %}x", "it has 1 if and 0 endif")],
+)
+def test_a_template_that_no_dialect_takes_is_refused(text, words):
+    [problem] = DEFINITIONS.parse(definition({"instructions": text}))
+    assert str(problem) == f"instructions: is not a valid Liquid template: {words}"
 
 
 @pytest.fixture(scope="module")

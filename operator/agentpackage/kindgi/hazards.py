@@ -17,6 +17,7 @@ TYPES = {"string": (str,), "date": (str,), "number": (int, float), "boolean": (b
 
 def hazards(definition: Definition) -> Iterator[Problem]:
     yield from _undeclared_variables(definition)
+    yield from _likely_refusals(definition)
     for index, parameter in enumerate(definition.parameters or []):
         if parameter.default is not None and type(parameter.default) not in TYPES[parameter.type]:
             message = f"{summary(parameter.default)} is not a {parameter.type}"
@@ -26,6 +27,19 @@ def hazards(definition: Definition) -> Iterator[Problem]:
         yield Problem("duplicate_entry", join("tools", index, "id"), message)
     if (policy := definition.conversation_policy) and policy.auto_close_after_inactive_seconds:
         yield Problem("field_retired", AUTO_CLOSE, "is refused by Kindgi 0.1.10; remove it")
+
+
+def _likely_refusals(definition: Definition) -> Iterator[Problem]:
+    """These checks imitate the platform's libraries, so the platform has the last word."""
+    found = []
+    if isinstance(text := definition.instructions, str) and (fault := template.read(text).fault):
+        found.append(("instructions", f"does not look like valid Liquid: {fault}"))
+    if definition.output:
+        from agentpackage.kindgi import output  # jsonschema is slow to load, and rarely needed
+
+        found += [(doubt.path, doubt.message) for doubt in output.doubts(definition.output.schema_)]
+    for path, message in found:
+        yield Problem("may_be_refused", path, f"Kindgi may refuse this: it {message}")
 
 
 def _undeclared_variables(definition: Definition) -> Iterator[Problem]:

@@ -1,4 +1,8 @@
-"""Checks an output schema as the platform will: draft 2020-12, compiled by Ajv in strict mode."""
+"""Checks an output schema.
+
+`problems` holds it to JSON Schema, draft 2020-12. `doubts` imitates the strict mode of Ajv, which
+the platform compiles it with.
+"""
 
 from collections.abc import Iterator
 from urllib.parse import urlsplit
@@ -57,7 +61,13 @@ def problems(schema: dict[str, Json]) -> list[Problem]:
     # Crawled once, or each reference to an anchor would search the whole schema again.
     root = DRAFT202012.create_resource(schema)
     resolver = Registry().with_resource(root.id() or "", root).crawl().resolver(root.id() or "")
-    return list(_walk(schema, paths, resolver, inherited={}))
+    return list(_dangling_references(schema, paths, resolver))
+
+
+def doubts(schema: dict[str, Json]) -> list[Problem]:
+    """Of a schema that has no `problems`."""
+    paths = {id(node): path for path, node in objects(schema, PATH)}
+    return list(_strictly(schema, paths, inherited={}))
 
 
 def _unusable_ids(node: Json, paths: dict[int, str]) -> Iterator[Problem]:
@@ -70,7 +80,18 @@ def _unusable_ids(node: Json, paths: dict[int, str]) -> Iterator[Problem]:
             yield from _unusable_ids(child, paths)
 
 
-def _walk(node: Json, paths: dict[int, str], resolver: Json, inherited: Json) -> Iterator[Problem]:
+def _dangling_references(node: Json, paths: dict[int, str], resolver: Json) -> Iterator[Problem]:
+    try:
+        resolver.lookup(node.get("$ref", "#"))
+    except (Unresolvable, ValueError, TypeError):
+        yield invalid(f"{paths[id(node)]}.$ref", "must point to a place inside this schema")
+    for child in DRAFT202012.subresources_of(node):
+        if isinstance(child, dict):
+            inner = resolver.in_subresource(DRAFT202012.create_resource(child))
+            yield from _dangling_references(child, paths, inner)
+
+
+def _strictly(node: Json, paths: dict[int, str], inherited: Json) -> Iterator[Problem]:
     path = paths[id(node)]
     known = {
         "type": node.get("type", inherited.get("type", [])),
@@ -78,15 +99,10 @@ def _walk(node: Json, paths: dict[int, str], resolver: Json, inherited: Json) ->
     }
     yield from _vocabulary(node, path)
     yield from _shape(node, path, known)
-    try:
-        resolver.lookup(node.get("$ref", "#"))
-    except (Unresolvable, ValueError, TypeError):
-        yield invalid(f"{path}.$ref", "must point to a place inside this schema")
     for child in DRAFT202012.subresources_of(node):
         if isinstance(child, dict):
             keyword = paths[id(child)].removeprefix(f"{path}.").replace("[", ".").split(".")[0]
-            inner = resolver.in_subresource(DRAFT202012.create_resource(child))
-            yield from _walk(child, paths, inner, known if keyword in IN_PLACE else {})
+            yield from _strictly(child, paths, known if keyword in IN_PLACE else {})
 
 
 def _vocabulary(node: Json, path: str) -> Iterator[Problem]:
@@ -107,7 +123,9 @@ def _shape(node: Json, path: str, known: Json) -> Iterator[Problem]:
             yield invalid(path, f"needs `type: {kind}`, because it has {keyword}")
     for index, name in enumerate(node.get("required", [])):
         if name not in known["properties"]:
-            yield invalid(join(path, "required", index), f"{summary(name)} is not in properties")
+            yield invalid(
+                join(path, "required", index), f"names {summary(name)}, which is not in properties"
+            )
     size = len(node.get("prefixItems", []))
     is_closed = node.get("items") is False or node.get("maxItems") == size
     if size and not (is_closed and node.get("minItems") == size):

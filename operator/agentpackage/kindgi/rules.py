@@ -31,7 +31,7 @@ def _instructions(raw: Json) -> Iterator[Problem]:
     instructions = at(raw, "instructions")
     if isinstance(instructions, dict) and "parameters" in raw:
         yield invalid("parameters", "must be left out: a stored prompt declares its own")
-    if isinstance(instructions, str) and (fault := template.read(instructions).fault):
+    if isinstance(instructions, str) and (fault := template.unclosed(instructions)):
         yield invalid("instructions", f"is not a valid Liquid template: {fault}")
 
 

@@ -1,6 +1,11 @@
-"""Instructions as a Liquid template, in the dialect that the platform renders (liquidjs)."""
+"""Instructions as a Liquid template, in the dialect that the platform renders (liquidjs).
+
+We parse with python-liquid, which refuses some things that liquidjs takes. So what `read` finds is
+only worth a warning. `unclosed` finds the few mistakes that no dialect takes.
+"""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -26,12 +31,35 @@ _PLAIN_VARIABLE = re.compile(
     r"\{\{ *(?!(?:true|false|nil|null|empty|blank)\b)([A-Za-z_]\w*)(?:\.[A-Za-z_]\w*)* *\}\}",
     re.ASCII,
 )
+BLOCKS = ("if", "unless", "case", "for", "tablerow", "capture")
+_TAG_OR_OUTPUT = re.compile(r"\{\{.*?(?:\}\}|\Z)|\{%.*?(?:%\}|\Z)", re.S)
+_TAG_NAME = re.compile(r"\{%-?\s*(\w+)")
+_STRING = re.compile(r""""[^"\\]*"|'[^'\\]*'""")
 
 
 @dataclass(frozen=True)
 class Template:
     variables: tuple[str, ...] = ()
     fault: str | None = None
+
+
+def unclosed(text: str) -> str | None:
+    """What is opened and never closed, or closed and never opened, if that is beyond doubt."""
+    tags: Counter[str] = Counter()
+    for found in _TAG_OR_OUTPUT.finditer(text):
+        opener, closer = ("{{", "}}") if found[0].startswith("{{") else ("{%", "%}")
+        if not found[0].endswith(closer):
+            number = text.count("\n", 0, found.start()) + 1
+            return f"the {opener} on line {number} has no {closer}"
+        name = tag[1] if (tag := _TAG_NAME.match(found[0])) else ""
+        # Dialects differ on where these end, and on where a string does.
+        if name in ("raw", "comment") or {"'", '"'} & set(_STRING.sub("", found[0])):
+            return None
+        tags[name] += 1
+    for block in BLOCKS:
+        if tags[block] != tags[f"end{block}"]:
+            return f"it has {tags[block]} {block} and {tags[f'end{block}']} end{block}"
+    return None
 
 
 @lru_cache(maxsize=8)
