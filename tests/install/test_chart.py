@@ -8,10 +8,11 @@ import yaml
 
 from agentpackage.resources.platform import parse_platform
 from hack.generate import CHART, NAMESPACE
+from hack.processes import until
+from hack.stack import KEY_SECRET
 from tests.support.chart import render
-from tests.support.documents import PROJECT
+from tests.support.documents import PROJECT, edited
 
-OPERATOR = f"system:serviceaccount:{NAMESPACE}:agentpackage-operator"
 OPTIONS = ("networkPolicy", "podDisruptionBudget", "serviceMonitor", "prometheusRule")
 
 
@@ -80,24 +81,40 @@ def test_a_mistake_in_the_values_is_refused(values, words):
         render(values)
 
 
+@pytest.fixture(scope="module")
+def operator_may(cluster):
+    """Asks about the roles of a default install. The shared cluster's own are narrower."""
+    objects, user = render({}), "default-install"
+    for kind in ("ClusterRole", "Role"):
+        role = edited(objects[kind, "agentpackage-operator"], {"metadata.name": user})
+        cluster.kubectl("apply", "-f", "-", stdin=json.dumps(role))
+        binding = (f"{kind.lower()}binding", user, f"--{kind.lower()}={user}", f"--user={user}")
+        cluster.kubectl("create", *binding, "-n", NAMESPACE)
+
+    def may(request):
+        done = cluster.run("kubectl", "auth", "can-i", *request.split(), "--as", user, check=False)
+        assert "doesn't have a resource type" not in done.stderr
+        return {"yes\n": True, "no\n": False}[done.stdout]
+
+    until(lambda: may("patch agentplatforms/default"), "the ClusterRoleBinding")
+    until(lambda: may(f"patch secrets/{KEY_SECRET} -n {NAMESPACE}"), "the RoleBinding")
+    return may
+
+
 @pytest.mark.parametrize(
     "request_",
     [
         "get secrets -n default",
         f"list secrets -n {NAMESPACE}",
+        f"patch secrets/other -n {NAMESPACE}",
         "approve agentpackages",
         "create agentpackages",
         "delete agentpackages",
         "patch agentplatforms/other",
     ],
 )
-def test_the_operator_has_no_more_rights_than_it_needs(cluster, request_):
-    assert (
-        cluster.run(
-            "kubectl", "auth", "can-i", *request_.split(), "--as", OPERATOR, check=False
-        ).stdout
-        == "no\n"
-    )
+def test_the_operator_has_no_more_rights_than_it_needs(operator_may, request_):
+    assert not operator_may(request_)
 
 
 def test_gitops_accounts_are_added_to_the_built_in_ones():

@@ -18,5 +18,6 @@ def test_the_chart_has_the_codes_version():
 def test_the_workflows_and_the_chart_pass_their_linters(tmp_path):
     tools = Cluster(tmp_path)
     workflows = sorted((ROOT / ".github" / "workflows").iterdir())
-    assert tools.run("actionlint", *workflows, check=False).stdout == ""
-    assert "0 chart(s) failed" in tools.run("helm", "lint", "--strict", CHART).stdout
+    actionlint = tools.run("actionlint", *workflows, check=False)
+    assert actionlint.returncode == 0, actionlint.stdout + actionlint.stderr
+    assert ", 0 chart(s) failed" in tools.run("helm", "lint", "--strict", CHART).stdout
