@@ -62,7 +62,9 @@ def values_schema() -> Json:
             **POD,
         ),
         crds=_closed(install=FLAG, agentsCategory=FLAG),
-        admission=_closed(enabled=FLAG, gitOpsAccounts=TEXTS, restoreAccounts=TEXTS),
+        admission=_closed(
+            enabled=FLAG, gitOpsAccounts=TEXTS, requireNames=FLAG, restoreAccounts=TEXTS
+        ),
         rbac=_closed(aggregate=FLAG),
         networkPolicy=_closed(enabled=FLAG, metricsFrom=OBJECTS),
         podDisruptionBudget=_closed(enabled=FLAG),

@@ -2,6 +2,48 @@
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: names.agentpackage.dev
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - provisioning.outermind.ai
+          - agentpackage.dev
+        apiVersions:
+          - '*'
+        operations:
+          - UPDATE
+        resources:
+          - agentpackages
+          - agentdefinitions
+      - apiGroups:
+          - agentpackage.dev
+        apiVersions:
+          - '*'
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - agentstops
+  variables:
+    - name: others
+      expression: '[''agentpackage.dev/approved-by'', ''agentpackage.dev/stopped-by''].filter(key, !(object.metadata.?annotations[?key].orValue('''') in ['''', request.userInfo.username]))'
+    - name: claimsCli
+      expression: request.kind.kind == 'AgentStop' && object.metadata.?managedFields.orValue([]).exists(entry, entry.manager == 'agentpkg') && (oldObject == null || !oldObject.metadata.?managedFields.orValue([]).exists(entry, entry.manager == 'agentpkg'))
+    - name: restores
+      expression: request.userInfo.username.matches("^()$")
+    - name: forged
+      expression: variables.others.filter(key, (variables.claimsCli && !variables.restores) || (oldObject != null && object.metadata.annotations[key] != oldObject.metadata.?annotations[?key].orValue('')))
+  validations:
+    - expression: size(variables.forged) == 0
+      messageExpression: variables.forged[0] + ' can only be set to your own name, ' + request.userInfo.username
+      message: approved-by and stopped-by can only be set to your own name
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: revisions.agentpackage.dev
 spec:
   failurePolicy: Fail
@@ -340,8 +382,10 @@ spec:
   variables:
     - name: id
       expression: object.metadata.?annotations[?'agentpackage.dev/approve'].orValue('')
+    - name: by
+      expression: object.metadata.?annotations[?'agentpackage.dev/approved-by'].orValue('')
     - name: approves
-      expression: variables.id != '' && variables.id != oldObject.metadata.?annotations[?'agentpackage.dev/approve'].orValue('')
+      expression: variables.id != '' && ( variables.id != oldObject.metadata.?annotations[?'agentpackage.dev/approve'].orValue('') || variables.by != oldObject.metadata.?annotations[?'agentpackage.dev/approved-by'].orValue(''))
     - name: isGitOps
       expression: |-
         request.userInfo.username.matches("^(system:serviceaccount:argocd:.*|system:serviceaccount:argo-cd:.*|system:serviceaccount:openshift-gitops:.*|system:serviceaccount:flux-system:.*|system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:.*argocd-app-controller|system:serviceaccount:.*:.*argocd-server|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller)$") ||
@@ -353,9 +397,21 @@ spec:
     - expression: '!variables.approves || authorizer.requestResource.check(''approve'').allowed()'
       message: approving a plan needs the verb `approve`, which the agentpackage-approver role has
       reason: Forbidden
+    - expression: '!variables.approves || variables.by in ['''', request.userInfo.username]'
+      message: agentpackage.dev/approved-by names someone else; set it to your own name, or remove it
+      reason: Forbidden
     - expression: object.spec == oldObject.spec || authorizer.requestResource.check('update').allowed() || !authorizer.requestResource.check('approve').allowed()
       message: the agentpackage-approver role does not let you edit the spec
       reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: names.agentpackage.dev
+spec:
+  policyName: names.agentpackage.dev
+  validationActions:
+    - Deny
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -742,6 +742,32 @@ spec:
                     approval:
                       description: The sync.approval that came with that spec.
                       type: string
+                    approved:
+                      description: The approval of the write under way.
+                      properties:
+                        by:
+                          description: Left out if the approver gave no name.
+                          properties:
+                            name:
+                              description: The Kubernetes user.
+                              type: string
+                            verified:
+                              description: Whether admission checked that it is the user's own name.
+                              type: boolean
+                          required:
+                            - name
+                            - verified
+                          type: object
+                        digest:
+                          description: Of the spec that it applies.
+                          type: string
+                        planId:
+                          description: The plan.
+                          type: string
+                      required:
+                        - planId
+                        - digest
+                      type: object
                     checked:
                       description: A digest of what drift was last measured from.
                       type: string
@@ -775,6 +801,9 @@ spec:
                       type: boolean
                     stopReason:
                       description: The stop annotation, which is put back if a replace drops it.
+                      type: string
+                    unverifiedName:
+                      description: The stopped-by annotation, if the resource was created with it.
                       type: string
                     wasRefused:
                       description: Whether the last write was refused.
@@ -1660,6 +1689,32 @@ spec:
                     approval:
                       description: The sync.approval that came with that spec.
                       type: string
+                    approved:
+                      description: The approval of the write under way.
+                      properties:
+                        by:
+                          description: Left out if the approver gave no name.
+                          properties:
+                            name:
+                              description: The Kubernetes user.
+                              type: string
+                            verified:
+                              description: Whether admission checked that it is the user's own name.
+                              type: boolean
+                          required:
+                            - name
+                            - verified
+                          type: object
+                        digest:
+                          description: Of the spec that it applies.
+                          type: string
+                        planId:
+                          description: The plan.
+                          type: string
+                      required:
+                        - planId
+                        - digest
+                      type: object
                     checked:
                       description: A digest of what drift was last measured from.
                       type: string
@@ -1693,6 +1748,9 @@ spec:
                       type: boolean
                     stopReason:
                       description: The stop annotation, which is put back if a replace drops it.
+                      type: string
+                    unverifiedName:
+                      description: The stopped-by annotation, if the resource was created with it.
                       type: string
                     wasRefused:
                       description: Whether the last write was refused.
@@ -2260,6 +2318,19 @@ spec:
                 approval:
                   description: The sync.approval that was in force.
                   type: string
+                by:
+                  description: Who approved it, or stopped the agent, if named.
+                  properties:
+                    name:
+                      description: The Kubernetes user.
+                      type: string
+                    verified:
+                      description: Whether admission checked that it is the user's own name.
+                      type: boolean
+                  required:
+                    - name
+                    - verified
+                  type: object
                 cause:
                   description: One of Apply, Adopt, DriftCorrection, Stop, Delete, Plan.
                   type: string
@@ -2273,6 +2344,9 @@ spec:
                       from:
                         description: The live value, whole.
                         x-kubernetes-preserve-unknown-fields: true
+                      isCut:
+                        description: Whether its values were shortened to fit.
+                        type: boolean
                       path:
                         description: The field of this resource.
                         type: string
@@ -2303,6 +2377,9 @@ spec:
                   type: boolean
                 number:
                   description: It counts that resource's revisions, but plans.
+                  type: integer
+                omitted:
+                  description: How many changes did not fit at all.
                   type: integer
                 planId:
                   description: The plan that was approved, or that waits.

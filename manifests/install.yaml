@@ -216,6 +216,14 @@ rules:
       - agentstops.agentpackage.dev
     verbs:
       - get
+  - apiGroups:
+      - admissionregistration.k8s.io
+    resources:
+      - validatingadmissionpolicybindings
+    resourceNames:
+      - names.agentpackage.dev
+    verbs:
+      - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -94,6 +94,7 @@ admission:
   enabled: true
   # Argo CD and Flux may never approve. These users are refused too; * matches any text.
   gitOpsAccounts: []
+  requireNames: false  # refuse an approval that does not say whose it is
   # Beside the operator, only these may create AgentRevisions. Name your backup tool's account.
   restoreAccounts: []  # such as system:serviceaccount:velero:velero
 

@@ -3,8 +3,10 @@
 import json
 import re
 
+from agentpackage.resources import names
 from hack import web
 from hack.generate import NAMESPACE
+from hack.processes import until
 from hack.stack import embedded_key, local_stack
 from hack.tools import ROOT
 from tests.support.documents import EXAMPLES, definition_resource, package_resource
@@ -76,6 +78,9 @@ def test_with_no_policies_the_operator_refuses_and_deleting_a_crd_stops_no_agent
         stack.key = embedded_key(cluster)
         desk = Handle(cluster, package_resource({"metadata.namespace": "default"})).create()
         desk.becomes("Synced")
+        desk.edit({"metadata.annotations": {names.STOP: "", names.STOPPED_BY: "someone-else"}})
+        assert desk.has_revisions("Apply", "Stop")[1]["by"]["verified"] is False
+        desk.start().sync()
 
         faults = {
             "spec.agent.outbound.emial": "none",
@@ -87,8 +92,15 @@ def test_with_no_policies_the_operator_refuses_and_deleting_a_crd_stops_no_agent
         )
 
         # The policies, installed later, must not trap what was stored before them.
-        stack.install()
+        stack.install({"admission": {"requireNames": True}})
         desk.edit({"spec.sync.onDrift": "Correct"}).sync()
+
+        def approval(**more):
+            patch = {"metadata": {"annotations": {names.APPROVE: "an-id", **more}}}
+            return cluster.call("PATCH", f"{desk.path}?dryRun=All", patch)
+
+        until(lambda: b"needs your name" in approval().data, "the approval policy")
+        assert approval(**{names.APPROVED_BY: "admin"}).status == 200
 
         cluster.kubectl("delete", PACKAGES_CRD)
         assert running(stack) == {"invoice-desk"}

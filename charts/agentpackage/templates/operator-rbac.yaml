@@ -52,6 +52,11 @@ rules:
       - agentdefinitions.agentpackage.dev
       - agentstops.agentpackage.dev
     verbs: [get]
+  # To know whether the names of approvers are checked.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingadmissionpolicybindings]
+    resourceNames: [names.agentpackage.dev]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

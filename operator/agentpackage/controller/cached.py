@@ -18,7 +18,12 @@ from agentpackage.resources import names
 from agentpackage.resources.agent import AgentResource, outline
 from agentpackage.resources.kinds import AgentKind
 
-KEPT_ANNOTATIONS = (*names.REQUESTS, names.FIRST_APPLY, *names.GIT_REVISIONS)
+KEPT_ANNOTATIONS = (
+    *names.REQUESTS,
+    *names.NAME_OF.values(),
+    names.FIRST_APPLY,
+    *names.GIT_REVISIONS,
+)
 LARGE_BYTES = 32 * 2**10
 # Marks an object whose spec was cut to its outline on the way in.
 SHRUNK = "agentpackage.dev/shrunk"
@@ -49,6 +54,8 @@ class StopOwners(NamedTuple):
     # Flux takes over every manager whose name starts with kubectl, and drops its fields.
     is_kubectls: bool = False
     is_ours: bool = False
+    # Whether whatever wrote it also wrote the name beside it.
+    is_named: bool = False
 
     @property
     def must_change(self) -> bool:
@@ -78,6 +85,7 @@ class CachedResource:
     applied_to: str
     has_finalizer: bool
     is_deleted: bool
+    has_stray_name: bool
     has_revision: bool
     # The AgentStops that its status names.
     held_by: tuple[str, ...]
@@ -126,6 +134,7 @@ def cached(kind: AgentKind[Any], raw: Json) -> CachedResource:
         applied_to=applied_to,
         has_finalizer=names.FINALIZER in metadata.get("finalizers", ()),
         is_deleted="deletionTimestamp" in metadata,
+        has_stray_name=bool(names.stray_names(annotations)),
         has_revision=bool(at(status, "record.revision")),
         held_by=tuple(items_at(status, "record.heldBy")),
         stop_owners=stop_owners,
@@ -192,6 +201,7 @@ def _stop_owners(metadata: Json) -> StopOwners:
         ),
         is_kubectls=any(entry["manager"].startswith("kubectl") for entry in others),
         is_ours=len(others) < len(owners),
+        is_named=any(names.STOPPED_BY in _annotations_of(entry) for entry in others),
     )
 
 
@@ -199,11 +209,17 @@ _NOBODY = StopOwners()
 
 
 def _only_stop(entry: Json) -> Json:
-    return {**entry, "fieldsV1": {"f:metadata": {"f:annotations": {f"f:{names.STOP}": {}}}}}
+    kept: Json = {f"f:{key}": {} for key in _annotations_of(entry) if key in KEPT_ANNOTATIONS}
+    return {**entry, "fieldsV1": {"f:metadata": {"f:annotations": kept}}}
 
 
 def _owns_stop(entry: Json) -> bool:
-    return f"f:{names.STOP}" in (at(entry, "fieldsV1.f:metadata.f:annotations") or {})
+    return names.STOP in _annotations_of(entry)
+
+
+def _annotations_of(entry: Json) -> list[str]:
+    """Those that one entry of managedFields owns."""
+    return [key.removeprefix("f:") for key in at(entry, "fieldsV1.f:metadata.f:annotations") or {}]
 
 
 def _is_pending(metadata: Json, status: Json, reason: str) -> bool:

@@ -1,5 +1,6 @@
 """The names by which Kubernetes knows our types, annotations and finalizer."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from urllib.parse import quote
 
@@ -10,6 +11,11 @@ STOP = f"{GROUP}/stop"
 SYNC = f"{GROUP}/sync"
 # The annotations by which a user asks for something.
 REQUESTS = (APPROVE, STOP, SYNC)
+APPROVED_BY = f"{GROUP}/approved-by"
+STOPPED_BY = f"{GROUP}/stopped-by"
+# The annotation that says who made each request.
+NAME_OF = {APPROVE: APPROVED_BY, STOP: STOPPED_BY}
+CLI_MANAGER = "agentpkg"
 # The field manager under which the operator co-owns a stop.
 STOP_MANAGER = "agentpackage-stop"
 # On an AgentStop. Only a deletion that passes through it lifts the stop.
@@ -46,3 +52,8 @@ AGENT_DEFINITION = ResourceType(GROUP, "AgentDefinition", "agentdefinitions")
 AGENT_PLATFORM = ResourceType(GROUP, "AgentPlatform", "agentplatforms")
 AGENT_REVISION = ResourceType(GROUP, "AgentRevision", "agentrevisions")
 AGENT_STOP = ResourceType(GROUP, "AgentStop", "agentstops")
+
+
+def stray_names(annotations: Collection[str]) -> list[str]:
+    """The annotations that name someone, and whose request is gone."""
+    return [name for key, name in NAME_OF.items() if name in annotations and key not in annotations]

@@ -1,5 +1,7 @@
 """The AgentRevision: one change to an agent, as the operator recorded it. It is a stored format."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Annotated, Any
@@ -8,8 +10,10 @@ from pydantic import Field
 
 from agentpackage.core.data import Json, at, digest
 from agentpackage.core.model import Model
+from agentpackage.core.plan import Change, Effect
+from agentpackage.core.text import is_summary, summary
 from agentpackage.resources.names import GROUP
-from agentpackage.resources.status import Applied, Drift, EffectName, FieldPath, Timestamp
+from agentpackage.resources.status import Applied, Drift, EffectName, FieldPath, Person, Timestamp
 
 # What retention and searches need is in the metadata, so that they never read a spec.
 RESOURCE_LABEL = f"{GROUP}/resource"
@@ -44,6 +48,51 @@ class WholeChange(Model):
     from_: Any = Field(None, alias="from", description="The live value, whole.")
     to: Any = Field(None, description="The declared value, whole.")
     effect: EffectName
+    is_cut: bool | None = Field(None, description="Whether its values were shortened to fit.")
+
+    @classmethod
+    def of(cls, change: Change, path: str) -> "WholeChange":
+        values: Json = {"from_": change.old, "to": change.new}
+        return cls.model_construct(path=path, effect=change.effect.value, **values)
+
+    @property
+    def change(self) -> Change:
+        return Change(self.path, self.from_, self.to, Effect(self.effect))
+
+    @property
+    def widens(self) -> bool:
+        return self.effect == Effect.WIDENS
+
+
+def fitted(changes: Sequence[WholeChange], room: int) -> list[WholeChange]:
+    """Within `room` bytes. As many as fit are listed, and then as many as fit are kept whole."""
+    sizes = [stored_size(change.wire()) for change in changes]
+    if sum(sizes) <= room:
+        return list(changes)
+    kept = []
+    for short in map(_shortened, changes):
+        if (size := stored_size(short.wire())) > room:
+            break
+        kept.append(short)
+        room -= size
+    for index, short in enumerate(kept):
+        if (more := sizes[index] - stored_size(short.wire())) <= room:
+            kept[index], room = changes[index], room - more
+    return kept
+
+
+def _shortened(change: WholeChange) -> WholeChange:
+    values = {"from_": change.from_, "to": change.to}
+    short = {side: summary(value) for side, value in values.items() if value is not None}
+    return change.model_copy(
+        update={**short, "is_cut": any(map(is_summary, short.values())) or None}
+    )
+
+
+def stored_size(value: Json) -> int:
+    """In bytes, escaped as the API server escapes it for etcd."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return len(text.encode(errors="replace")) + 5 * sum(map(text.count, "<>&"))
 
 
 class RevisionSpec(Model):
@@ -58,10 +107,12 @@ class RevisionSpec(Model):
     )
     changes: list[WholeChange] | None = Field(None, description="The plan, widening first.")
     is_cut: bool | None = Field(None, description="Whether the changes were shortened to fit.")
+    omitted: int | None = Field(None, description="How many changes did not fit at all.")
     read_back: list[Drift] | None = Field(
         None, description="How the platform's copy differed from what it was sent."
     )
     plan_id: str | None = Field(None, description="The plan that was approved, or that waits.")
+    by: Person | None = Field(None, description="Who approved it, or stopped the agent, if named.")
     stop_reason: str | None = Field(None, description="The value of the stop annotation.")
     git_revision: str | None = Field(None, description="The commit that the resource named.")
     applied: Applied | None = Field(None, description="status.applied afterwards, for a restore.")

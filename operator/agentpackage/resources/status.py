@@ -43,6 +43,17 @@ class Intent(Model):
     result: str | None = Field(None, description="Why it is not sent again, if so.")
 
 
+class Person(Model):
+    name: str = Field(description="The Kubernetes user.")
+    verified: bool = Field(description="Whether admission checked that it is the user's own name.")
+
+
+class Approved(Model):
+    plan_id: str = Field(description="The plan.")
+    digest: str = Field(description="Of the spec that it applies.")
+    by: Person | None = Field(None, description="Left out if the approver gave no name.")
+
+
 class Record(Model):
     revision: str | None = Field(None, description="The AgentRevision of the applied spec.")
     rewrites: list[str] | None = Field(
@@ -64,6 +75,10 @@ class Record(Model):
         None, description="The stop annotation, which is put back if a replace drops it."
     )
     stop_confirmed: bool | None = Field(None, description="Whether the stop has taken effect.")
+    approved: Approved | None = Field(None, description="The approval of the write under way.")
+    unverified_name: str | None = Field(
+        None, description="The stopped-by annotation, if the resource was created with it."
+    )
     was_refused: bool | None = Field(None, description="Whether the last write was refused.")
     operator_namespace: str | None = Field(None, description="Where the operator's Lease is.")
 

@@ -649,6 +649,35 @@ spec:
                     stopConfirmed:
                       description: Whether the stop has taken effect.
                       type: boolean
+                    approved:
+                      properties:
+                        planId:
+                          description: The plan.
+                          type: string
+                        digest:
+                          description: Of the spec that it applies.
+                          type: string
+                        by:
+                          properties:
+                            name:
+                              description: The Kubernetes user.
+                              type: string
+                            verified:
+                              description: Whether admission checked that it is the user's own name.
+                              type: boolean
+                          required:
+                            - name
+                            - verified
+                          type: object
+                          description: Left out if the approver gave no name.
+                      required:
+                        - planId
+                        - digest
+                      type: object
+                      description: The approval of the write under way.
+                    unverifiedName:
+                      description: The stopped-by annotation, if the resource was created with it.
+                      type: string
                     wasRefused:
                       description: Whether the last write was refused.
                       type: boolean

@@ -89,6 +89,9 @@ spec:
                       effect:
                         description: Widens, Narrows or Neutral.
                         type: string
+                      isCut:
+                        description: Whether its values were shortened to fit.
+                        type: boolean
                     required:
                       - path
                       - effect
@@ -97,6 +100,9 @@ spec:
                 isCut:
                   description: Whether the changes were shortened to fit.
                   type: boolean
+                omitted:
+                  description: How many changes did not fit at all.
+                  type: integer
                 readBack:
                   description: How the platform's copy differed from what it was sent.
                   items:
@@ -121,6 +127,19 @@ spec:
                 planId:
                   description: The plan that was approved, or that waits.
                   type: string
+                by:
+                  properties:
+                    name:
+                      description: The Kubernetes user.
+                      type: string
+                    verified:
+                      description: Whether admission checked that it is the user's own name.
+                      type: boolean
+                  required:
+                    - name
+                    - verified
+                  type: object
+                  description: Who approved it, or stopped the agent, if named.
                 stopReason:
                   description: The value of the stop annotation.
                   type: string

@@ -1,7 +1,6 @@
 """Reads and writes AgentRevisions. None is cached, and every write runs in the background."""
 
 import asyncio
-import json
 import logging
 import math
 import secrets
@@ -16,7 +15,7 @@ from typing import Any, TypeVar
 from agentpackage.controller.history import retention
 from agentpackage.core.data import Json, digest
 from agentpackage.core.problem import Problem
-from agentpackage.core.text import line, summary
+from agentpackage.core.text import line
 from agentpackage.core.validation import check_live
 from agentpackage.kube.client import METADATA_ONLY, Kube
 from agentpackage.kube.errors import KubeError
@@ -24,7 +23,15 @@ from agentpackage.kube.lease import NotLeaderError
 from agentpackage.resources import revision as keys
 from agentpackage.resources.agent import AgentResource
 from agentpackage.resources.names import AGENT_REVISION
-from agentpackage.resources.revision import Cause, Owner, RevisionSpec, Stub, label_of
+from agentpackage.resources.revision import (
+    Cause,
+    Owner,
+    RevisionSpec,
+    Stub,
+    fitted,
+    label_of,
+    stored_size,
+)
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +39,7 @@ T = TypeVar("T")
 
 # etcd takes 1.5 MiB in one object.
 MOST_BYTES = 2**20
-MOST_CUT_CHANGES = 200
+LEAST_CHANGE_BYTES = 64 * 2**10
 # After a failure, such as a full quota, a resource's revisions are not tried again for this long.
 RETRY_SECONDS = 300
 # A stop or a deletion that needs to read a revision waits this long for one that is being written.
@@ -200,9 +207,6 @@ class RevisionStore:
 
 def _body(owner: Owner, spec: RevisionSpec) -> Json:
     wire = spec.wire()
-    # Escaped as the API server escapes it for etcd.
-    text = json.dumps(wire, ensure_ascii=False, separators=(",", ":"))
-    size = len(text.encode(errors="replace")) + 5 * sum(map(text.count, "<>&"))
     return {
         "apiVersion": AGENT_REVISION.api_version,
         "kind": AGENT_REVISION.kind,
@@ -218,7 +222,7 @@ def _body(owner: Owner, spec: RevisionSpec) -> Json:
             "annotations": {
                 keys.NUMBER: str(spec.number or 0),
                 keys.TIME: datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ"),
-                keys.BYTES: str(size),
+                keys.BYTES: str(stored_size(wire)),
             },
         },
         "spec": wire,
@@ -227,14 +231,7 @@ def _body(owner: Owner, spec: RevisionSpec) -> Json:
 
 def _cut(spec: RevisionSpec) -> RevisionSpec:
     """The changes give way, since only the applied spec is needed to protect the agent."""
-    changes = [
-        change.model_copy(
-            update={
-                side: summary(value)
-                for side in ("from_", "to")
-                if (value := getattr(change, side)) is not None
-            }
-        )
-        for change in (spec.changes or [])[:MOST_CUT_CHANGES]
-    ]
-    return spec.model_copy(update={"changes": changes, "is_cut": True})
+    whole, rest = spec.changes or [], spec.model_copy(update={"changes": None})
+    kept = fitted(whole, max(MOST_BYTES - stored_size(rest.wire()), LEAST_CHANGE_BYTES))
+    omitted = len(whole) - len(kept) or None
+    return spec.model_copy(update={"changes": kept, "is_cut": True, "omitted": omitted})

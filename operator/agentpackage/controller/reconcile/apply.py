@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from agentpackage.controller.reconcile import revisions
+from agentpackage.controller.reconcile import people, revisions
 from agentpackage.controller.reconcile.access import PlatformAccess
 from agentpackage.controller.reconcile.observe import look_until, note
 from agentpackage.controller.reconcile.outcome import Outcome, Unchecked, refused
@@ -30,7 +30,7 @@ from agentpackage.core.reason import Reason
 from agentpackage.core.rewriting import looks_harmless, rewrite_id
 from agentpackage.core.text import line, summary
 from agentpackage.resources.revision import Cause
-from agentpackage.resources.status import Intent
+from agentpackage.resources.status import Approved, Intent
 
 # It must be gone from the cluster before the agent is switched on, or the next stop would trust it.
 CONFIRMED = "status.record.stopConfirmed"
@@ -39,6 +39,8 @@ CONFIRMED = "status.record.stopConfirmed"
 async def apply(
     run: Reconciliation[Doc], access: PlatformAccess[Doc], proposal: Proposal[Doc]
 ) -> Outcome:
+    if not (proposal.situation.spec_changed or run.resource.status.drift or run.record.intent):
+        run.audit_drift(proposal.comparison.drift())  # It will be gone before a status shows it.
     return await act(run, access, proposal, await record_intent(run, proposal))
 
 
@@ -52,7 +54,7 @@ async def record_intent(run: Reconciliation[Doc], proposal: Proposal[Doc]) -> In
         fingerprint=fingerprints(kind, desired)[0],
         stops=not kind.runs(desired) and (proposal.stopped_by_us or not was_off),
     )
-    run.record = run.record.noting(was_refused=False)
+    run.record = run.record.noting(was_refused=False, approved=await _approval(run, proposal))
     if not proposal.is_managed:
         await run.ensure_finalizer(first_apply=run.record.mark(intent.fingerprint))
         return intent
@@ -71,6 +73,19 @@ async def record_intent(run: Reconciliation[Doc], proposal: Proposal[Doc]) -> In
     return intent
 
 
+async def _approval(run: Reconciliation[Doc], proposal: Proposal[Doc]) -> Approved | None:
+    """It is logged before the write, which may fail after it has changed the agent."""
+    if not proposal.situation.is_approved:
+        return None
+    plan = proposal.waiting.plan
+    approved = await people.approval(run, proposal.waiting.id, proposal.digest)
+    if approved.wire() != at(run.resource.raw, "status.record.approved"):  # Not for each retry.
+        version = proposal.comparison.kind.version(proposal.comparison.desired)
+        facts = {"planId": approved.plan_id, "by": approved.by, "version": version}
+        run.audit("approval", f"Approved: {plan}", changes=run.whole(plan.changes), **facts)
+    return approved
+
+
 async def act(
     run: Reconciliation[Doc], access: PlatformAccess[Doc], proposal: Proposal[Doc], intent: Intent
 ) -> Outcome:
@@ -85,14 +100,17 @@ async def act(
     return await _read_back(run, access, proposal, intent, result)
 
 
-def keep(run: Reconciliation[Doc], proposal: Proposal[Doc]) -> Outcome:
+async def keep(run: Reconciliation[Doc], proposal: Proposal[Doc]) -> Outcome:
     """The agent already is what the spec says."""
     comparison, record = proposal.comparison, run.record
     if not record.is_applied(proposal.digest) or record.intent:
         what = "found as declared" if proposal.is_managed else "taken over as it was"
         was_ours = record.intent or (proposal.is_managed and not record.applied)
+        changes = await revisions.changes_up_to(run, comparison.declared) if was_ours else ()
+        approved = await people.earlier_approval(run, proposal.digest) if was_ours else None
         _note_applied(run, proposal, comparison, what, stopped_by_us=proposal.stopped_by_us)
-        revisions.add_applied(run, Cause.APPLY if was_ours else Cause.ADOPT, comparison.declared)
+        cause = Cause.APPLY if was_ours else Cause.ADOPT
+        revisions.add_applied(run, cause, comparison.declared, changes, approved=approved)
     return _synced(run, comparison)
 
 
@@ -137,7 +155,7 @@ async def _read_back(
         declared,
         situation.plan.changes,
         _differences(after, observed),
-        proposal.waiting.id if situation.is_approved else None,
+        run.record.notes.approved,
     )
     note(run, observed)
     return _synced(run, after)

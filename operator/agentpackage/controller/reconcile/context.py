@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from agentpackage.controller.cache import Cache
 from agentpackage.controller.cached import CachedResource, without_extras
 from agentpackage.controller.history.store import RevisionStore
+from agentpackage.controller.naming import NameCheck
 from agentpackage.controller.platforms.connections import Connections
 from agentpackage.controller.platforms.last_known import LastKnownPlatforms
 from agentpackage.controller.reconcile.tombstones import Tombstones
@@ -42,6 +43,7 @@ class Context:
         self.last_known = LastKnownPlatforms(kube, namespace, cache)
         self.revisions = RevisionStore(kube, check_lease)
         self.holds = Holds(cache)
+        self.names = NameCheck(kube)
         # By uid: stops that a replace took away before any status could record them.
         self.vanished_stops: dict[str, str] = {}
         self._heavy_work = FairLock()

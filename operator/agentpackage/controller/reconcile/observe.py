@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from agentpackage.controller.reconcile import revisions
+from agentpackage.controller.reconcile import people, revisions
 from agentpackage.controller.reconcile.access import PlatformAccess
 from agentpackage.controller.reconcile.reconciliation import Reconciliation
 from agentpackage.controller.reconcile.state import Standing, State, classify, fingerprints
@@ -19,7 +19,7 @@ async def observe(run: Reconciliation[Doc], access: PlatformAccess[Doc]) -> Stat
     if not run.record.applied and (is_copy or not isinstance(observed, Absent)):
         await _recall(run, observed)
     if isinstance(observed, Live):
-        _note_landed_write(run, observed)
+        await _note_landed_write(run, observed)
     if isinstance(observed, Live) and observed.running and not run.resource.is_stopped:
         if run.record.stopped_by_us:
             run.record = run.record.with_applied(stopped_by_us=False)
@@ -68,7 +68,7 @@ async def _recall(run: Reconciliation[Doc], observed: Observation[Doc]) -> None:
         await revisions.recover(run, is_absent=isinstance(observed, Absent))
 
 
-def _note_landed_write(run: Reconciliation[Doc], live: Live[Doc]) -> None:
+async def _note_landed_write(run: Reconciliation[Doc], live: Live[Doc]) -> None:
     """A write whose answer was lost is ours, and must not be taken for drift."""
     record, kind = run.record, run.resource.kind.format
     intent = record.intent
@@ -79,6 +79,9 @@ def _note_landed_write(run: Reconciliation[Doc], live: Live[Doc]) -> None:
     # If it is still the spec, planning will find that there is nothing left to do.
     is_superseded = intent.digest not in (run.resource.digest, record.applied.digest)
     if is_superseded and not (intent.result or record.notes.was_refused):
+        # A stop must not wait for a revision to be read.
+        changes = () if run.is_switching_off else await revisions.changes_up_to(run, live.doc)
+        approved = await people.earlier_approval(run, intent.digest)
         run.record = run.record.with_applied(digest=intent.digest).intending(None)
         run.record = run.record.released(kind.version(live.doc), "found to have been applied")
-        revisions.add_applied(run, Cause.APPLY, live.doc)
+        revisions.add_applied(run, Cause.APPLY, live.doc, changes, approved=approved)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from agentpackage.controller.decision import Verdict, decide, why_it_waits
-from agentpackage.controller.reconcile import apply, delete, drift, revisions, stop
+from agentpackage.controller.reconcile import apply, delete, drift, people, revisions, stop
 from agentpackage.controller.reconcile.access import PlatformAccess, access_for
 from agentpackage.controller.reconcile.observe import observe
 from agentpackage.controller.reconcile.outcome import (
@@ -59,6 +59,7 @@ async def _outcome(run: Reconciliation[Doc]) -> Outcome | None:
         await stop.put_back_if_vanished(run)
         if resource.is_stopped:
             return await stop.stop(run)
+        await people.remove_stray_names(run)
         if run.record.anywhere:  # `kubectl replace` removes it.
             await run.ensure_finalizer()
         return _suspended(run) if resource.sync.suspend else await _converge(run)
@@ -156,7 +157,7 @@ async def _without_writing(
     if verdict is Verdict.KEEP or proposal.is_managed:
         await run.ensure_finalizer()
     if verdict is Verdict.KEEP:
-        return apply.keep(run, proposal)
+        return await apply.keep(run, proposal)
     if verdict is Verdict.LEAVE_TO_PLATFORM:
         return apply.left_to_platform(run, waiting.plan.changes)
     approve = approve_command(resource, waiting)

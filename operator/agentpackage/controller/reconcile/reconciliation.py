@@ -1,12 +1,13 @@
 """One reconcile under way: what it knows so far, and how it reports."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from http import HTTPStatus
 from typing import Generic, TypeVar, cast
 
+from agentpackage.controller import audit
 from agentpackage.controller.cached import CachedResource
 from agentpackage.controller.history.store import owner_of
 from agentpackage.controller.reconcile.context import Context
@@ -16,14 +17,15 @@ from agentpackage.controller.reconcile.state import State
 from agentpackage.controller.reconcile.status import status_of, unless_a_repeat
 from agentpackage.controller.reconcile.transitions import transitions
 from agentpackage.controller.reconcile.writing import OvertakenError, Writer
-from agentpackage.core.data import at, digest
+from agentpackage.core.data import Json, at, digest
 from agentpackage.core.interfaces import Doc, Observation, Unknown
+from agentpackage.core.plan import Change, tally
 from agentpackage.core.text import line
 from agentpackage.kube.errors import KubeError
 from agentpackage.resources import names
 from agentpackage.resources.agent import AgentResource
 from agentpackage.resources.platform import PlatformSpec, Target
-from agentpackage.resources.revision import RevisionSpec
+from agentpackage.resources.revision import RevisionSpec, WholeChange
 from agentpackage.resources.sync import Approval, strictest
 
 T = TypeVar("T")
@@ -97,6 +99,35 @@ class Reconciliation(Generic[Doc]):
             return False
         self.target, self.record = last, replace(self.record, target=str(last))
         return True
+
+    @property
+    def stop_reason(self) -> str | None:
+        held = (f"AgentStop {name}: {why}" for name, why in self.resource.stops)
+        reason = next(held, self.resource.annotation(names.STOP))
+        return reason and line(reason)
+
+    @property
+    def git_revision(self) -> str | None:
+        commit = next(filter(None, map(self.resource.annotation, names.GIT_REVISIONS)), None)
+        return commit and line(commit, 200)
+
+    def whole(self, changes: Sequence[Change]) -> list[WholeChange]:
+        return [WholeChange.of(c, self.resource.kind.resource_path(c.path)) for c in changes]
+
+    def audit(self, event: audit.Event, message: str, **facts: Json) -> None:
+        resource, applied = self.resource, self.record.applied
+        known: Json = {
+            "agent": self.claim.name,
+            "target": self.record.target,
+            "version": applied and applied.version,
+            "stopReason": self.stop_reason,
+            "gitRevision": self.git_revision,
+        }
+        subject = resource.kind.api.kind, resource.namespace, resource.name
+        audit.record(event, subject, message, **known | facts)
+
+    def audit_drift(self, drift: Sequence[Change]) -> None:
+        self.audit("drift", f"Drift: {tally(drift)}", changes=self.whole(drift))
 
     async def pause(self, seconds: float) -> bool:
         """False, and at once, if a stop is waiting."""
@@ -197,6 +228,12 @@ class Reconciliation(Generic[Doc]):
             revisions.note_old_crds()
         for event in transitions(before.status, self.resource.status):
             self.context.events.post(before, event)
+        if (
+            isinstance(outcome.drift, tuple)
+            and outcome.drift
+            and self.resource.status.drift != before.status.drift
+        ):
+            self.audit_drift(outcome.drift)
         stored = at(before.raw, "status.plan.revision")
         if stored and stored != at(status, "plan.revision"):
             revisions.discard(owner_of(before), stored)

@@ -5,6 +5,7 @@ from typing import Any
 
 from agentpackage.core.data import digest
 from agentpackage.core.reason import PROGRESSING, Reason
+from agentpackage.core.text import line
 from agentpackage.resources import names
 from agentpackage.resources.agent import AgentResource
 from agentpackage.resources.status import Applied, Intent, Record, Release, Status, now
@@ -35,10 +36,14 @@ class AppliedState:
         notes = status.record or _notes_of_first_release(status)
         if not resource.is_stopped:
             notes = notes.model_copy(update={"stop_confirmed": None})
+        name = stopper_of(resource)
+        # Admission checks a name when it changes. One that we have never seen change is a claim.
+        is_unverified = status.record is None or notes.unverified_name == name
+        notes = notes.model_copy(update={"unverified_name": name if is_unverified else None})
         first_apply = resource.annotation(names.FIRST_APPLY)
         history = tuple(status.history or ())
-        name = resource.agent_name
-        return cls(name, target, status.applied, intent, first_apply, history, notes, resource.uid)
+        agent = resource.agent_name
+        return cls(agent, target, status.applied, intent, first_apply, history, notes, resource.uid)
 
     @property
     def applied(self) -> Applied | None:
@@ -103,6 +108,11 @@ class AppliedState:
         )
         history = (release, *self.history)[:HISTORY_LENGTH]
         return replace(self.with_applied(version=version, count=self.count + 1), history=history)
+
+
+def stopper_of(resource: AgentResource[Any]) -> str | None:
+    name = resource.annotation(names.STOPPED_BY)
+    return name and line(name)
 
 
 def _notes_of_first_release(status: Status) -> Record:

@@ -1,11 +1,9 @@
 """What a reconcile records in AgentRevisions, and what it reads back from them."""
 
 import asyncio
-import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 from agentpackage.controller.history import retention
 from agentpackage.controller.history.store import owner_of
@@ -14,15 +12,12 @@ from agentpackage.controller.reconcile.reconciliation import Reconciliation
 from agentpackage.controller.reconcile.status import short_changes
 from agentpackage.core.data import Json, at
 from agentpackage.core.interfaces import Doc
-from agentpackage.core.plan import Change
+from agentpackage.core.plan import Change, widest_first
 from agentpackage.core.text import line
 from agentpackage.core.validation import check_live
 from agentpackage.kube.errors import KubeError
-from agentpackage.resources import names
 from agentpackage.resources.revision import Cause, RevisionSpec
-from agentpackage.resources.status import now
-
-log = logging.getLogger(__name__)
+from agentpackage.resources.status import Approved, now
 
 # How long a status waits for its revision's name. A slower write goes on, and is found later.
 WAIT_SECONDS = 2
@@ -32,10 +27,8 @@ def add(run: Reconciliation[Doc], cause: Cause, summary: str, **facts: Json) -> 
     """Logs a change at once. `write` stores it, when that can delay nothing urgent."""
     spec = _spec(run, cause, summary, facts)
     run.unwritten.append(spec)
-    told = {"cause": cause.value, "target": spec.target, "planId": spec.plan_id}
-    told |= {"stopReason": spec.stop_reason, "gitRevision": spec.git_revision}
-    extra = {key: value for key, value in told.items() if value is not None}
-    log.info("Revision: %s", summary, extra={"resource": str(run.resource), **extra})
+    told = {"cause": spec.cause, "planId": spec.plan_id, "by": spec.by}
+    run.audit("revision", f"Revision: {summary}", changes=spec.changes or (), **told)
 
 
 def add_applied(
@@ -44,18 +37,28 @@ def add_applied(
     doc: Doc,
     changes: Sequence[Change] = (),
     read_back: Sequence[Change] = (),
-    plan_id: str | None = None,
+    approved: Approved | None = None,
 ) -> None:
-    run.record = run.record.noting(revision=None)
+    run.record = run.record.noting(revision=None, approved=None)
     add(
         run,
         cause,
         run.record.history[0].summary if run.record.history else "found as declared",
         document=doc.wire(),
-        changes=_whole(run, changes),
+        changes=run.whole(changes),
         readBack=short_changes(run.resource, read_back, "declared", "live"),
-        planId=plan_id,
+        planId=approved and approved.plan_id,
+        by=approved and approved.by,
     )
+
+
+async def changes_up_to(run: Reconciliation[Doc], doc: Doc) -> Sequence[Change]:
+    """For a write that is found to have landed, when its plan is no longer at hand."""
+    applied, before = run.record.applied, None
+    if applied and applied.version and (before := await last_applied(run)) is None:
+        return ()
+    kind = run.resource.kind.format
+    return widest_first(await run.compute(lambda: kind.changes(before, kind.merge(doc, before))))
 
 
 async def write(run: Reconciliation[Doc], outcome: Outcome) -> Outcome:
@@ -182,7 +185,7 @@ async def _store_plan(run: Reconciliation[Doc], waiting: Waiting) -> str | None:
     stored = at(run.resource.raw, "status.plan")
     if at(stored, "id") == waiting.id and (at(stored, "revision") or not _may_try(run)):
         return str(stored["revision"]) if "revision" in stored else None
-    facts = {"changes": _whole(run, waiting.plan.changes), "planId": waiting.id, "applied": None}
+    facts = {"changes": run.whole(waiting.plan.changes), "planId": waiting.id, "applied": None}
     spec = _spec(run, Cause.PLAN, str(waiting.plan), facts)
     return await run.result_of(
         run.context.revisions.write(owner_of(run.resource), spec, 1), WAIT_SECONDS
@@ -199,17 +202,14 @@ def _spec(
     run: Reconciliation[Doc], cause: Cause, summary: str, facts: dict[str, Json]
 ) -> RevisionSpec:
     resource, record = run.resource, run.record
-    commit = next(filter(None, map(resource.annotation, names.GIT_REVISIONS)), None)
-    held = (f"AgentStop {name}: {why}" for name, why in resource.stops)
-    reason = next(held, resource.annotation(names.STOP))
     fields = {
         "resource": {"kind": resource.kind.api.kind, "name": resource.name},
         "cause": cause.value,
         "time": now(),
         "target": record.target,
         "summary": summary,
-        "stopReason": None if reason is None else line(reason),
-        "gitRevision": commit and line(commit, 200),
+        "stopReason": run.stop_reason,
+        "gitRevision": run.git_revision,
         "applied": record.applied,
         "firstApply": record.first_apply and line(record.first_apply, 100),
         "rewrites": record.rewrites,
@@ -217,18 +217,3 @@ def _spec(
         **facts,
     }
     return RevisionSpec.model_validate({k: v for k, v in fields.items() if v not in (None, [])})
-
-
-def _whole(run: Reconciliation[Any], changes: Sequence[Change]) -> list[Json]:
-    return [
-        {
-            "path": run.resource.kind.resource_path(change.path),
-            **{
-                k: value
-                for k, value in (("from", change.old), ("to", change.new))
-                if value is not None
-            },
-            "effect": change.effect.value,
-        }
-        for change in changes
-    ]

@@ -8,7 +8,7 @@ import asyncio
 from contextlib import suppress
 
 from agentpackage.controller.decision import Ending, decide_stop
-from agentpackage.controller.reconcile import revisions
+from agentpackage.controller.reconcile import people, revisions
 from agentpackage.controller.reconcile.access import PlatformAccess, access_for
 from agentpackage.controller.reconcile.outcome import Outcome
 from agentpackage.controller.reconcile.plan import equals_spec
@@ -78,6 +78,7 @@ async def _secure(run: Reconciliation[Doc]) -> None:
     await run.remove_approval(resource.annotation(names.APPROVE))
     if run.record.anywhere:
         await run.ensure_finalizer()
+    await people.remove_stray_names(run)
 
 
 async def _stop(run: Reconciliation[Doc], access: PlatformAccess[Doc] | Outcome) -> Outcome:
@@ -95,7 +96,7 @@ async def _stop(run: Reconciliation[Doc], access: PlatformAccess[Doc] | Outcome)
     match decide_stop(state, equals_spec=matches, is_confirmed=is_confirmed):
         case Ending.ALREADY_OFF:
             if run.record.applied and not run.record.notes.stop_confirmed:
-                revisions.add(run, Cause.STOP, "stopped, and found to be off already")
+                await _record(run, "stopped, and found to be off already")
             run.record = run.record.noting(stop_confirmed=True)
             return await _stopped(run)
         case Ending.NEVER_APPLIED:
@@ -132,8 +133,14 @@ async def _switch_off(
     if failure := await switch_off(run, access, applied):
         return failure
     run.record = run.record.noting(stop_confirmed=True)
-    revisions.add(run, Cause.STOP, "switched off by the emergency stop")
+    await _record(run, "switched off by the emergency stop")
     return await _stopped(run)
+
+
+async def _record(run: Reconciliation[Doc], what: str) -> None:
+    by = await people.stopper(run)
+    run.audit("stop", f"Stop: {what}", by=by)
+    revisions.add(run, Cause.STOP, what, by=by)
 
 
 async def _stopped(run: Reconciliation[Doc], what: str = "The agent is not running.") -> Outcome:

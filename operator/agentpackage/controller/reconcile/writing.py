@@ -4,7 +4,7 @@ Any label or annotation moves its resource version on. So a conflict alone never
 a tool that edits labels could keep a stop from ever landing.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from http import HTTPStatus
 from typing import Generic
 
@@ -79,11 +79,21 @@ class Writer(Generic[Doc]):
         await self._retrying(self.resource.path, patch, MERGE_PATCH, unless_edited=unless_edited)
 
     async def remove_approval(self, plan_id: str) -> None:
-        """Only that one."""
-        pointer = f"/metadata/annotations/{names.APPROVE.replace('/', '~1')}"
-        await self._if_equal(
-            pointer, plan_id, self.resource.path, {"op": "remove", "path": pointer}
-        )
+        """Only that one, together with the approver's name."""
+        change = {"op": "remove", "path": _pointer(names.APPROVE)}
+        # The name may have come or gone since it was read. Only `add` works either way.
+        name = {"path": _pointer(names.APPROVED_BY)}
+        steps = change, {**name, "op": "add", "value": ""}, {**name, "op": "remove"}
+        await self._if_equal(change["path"], plan_id, self.resource.path, *steps)
+
+    async def remove_annotations(self, keys: Iterable[str]) -> None:
+        """It fails if a user has asked for anything since the resource was read."""
+
+        def patch(seen: Json) -> Json:
+            version = seen["resourceVersion"]
+            return {"metadata": {"annotations": dict.fromkeys(keys), "resourceVersion": version}}
+
+        await self._retrying(self.resource.path, patch, MERGE_PATCH, unless_edited=True)
 
     async def share_stop(self, reason: str | None) -> None:
         """Co-owns the annotation or, with None, stops doing so. It must be the first write, whose
@@ -112,11 +122,11 @@ class Writer(Generic[Doc]):
                 raise KubeError("the resource has changed", HTTPStatus.CONFLICT)
         return None
 
-    async def _if_equal(self, pointer: str, value: Json, path: str, change: Json) -> None:
+    async def _if_equal(self, pointer: str, value: Json, path: str, *changes: Json) -> None:
         tests = {"/metadata/uid": self.resource.uid, pointer: value}
         steps = [{"op": "test", "path": where, "value": wanted} for where, wanted in tests.items()]
         try:
-            await self._send(path, [*steps, change], JSON_PATCH)
+            await self._send(path, [*steps, *changes], JSON_PATCH)
         except KubeError as error:
             # A test that fails is answered as an invalid request is.
             has_failed = error.status == HTTPStatus.UNPROCESSABLE_ENTITY
@@ -130,6 +140,10 @@ class Writer(Generic[Doc]):
         if self.resource.uid in self._cache.agents:
             self._cache.put(self.resource.kind.api, stored)
         self.resource = self.resource.after_write(stored)
+
+
+def _pointer(annotation: str) -> str:
+    return f"/metadata/annotations/{annotation.replace('/', '~1')}"
 
 
 def _asked(metadata: Json) -> Json:

@@ -125,9 +125,10 @@ class Dispatcher:
         )
 
     def _is_out_of_step(self, entry: CachedResource) -> bool:
-        """Whether something of ours on it is missing, though no user asked for anything."""
+        """Whether something of ours on it is missing or left over, though nobody asked."""
         is_held_as_noted = self._context.holds.names(entry.uid) == entry.held_by
-        return entry.lacks_finalizer or entry.stop_owners.must_change or not is_held_as_noted
+        is_untidy = entry.lacks_finalizer or entry.has_stray_name or entry.stop_owners.must_change
+        return is_untidy or not is_held_as_noted
 
     def _overtake(self, uid: str, *, by_stop: bool) -> None:
         if lock := self._locks.get(uid):

@@ -12,6 +12,7 @@ from agentpackage.controller.cached import CachedResource
 from agentpackage.core.data import Json, at
 from agentpackage.core.problem import Problem
 from agentpackage.core.validation import check_live
+from agentpackage.resources.names import CLI_MANAGER, STOPPED_BY
 from agentpackage.resources.platform import Target
 from agentpackage.resources.stop import StopSpec, StopStatus, parse_stop
 
@@ -40,6 +41,9 @@ class Stop:
     is_deleted: bool = False
     # Its deletion has been seen, and the resources that it held are being told.
     is_lifted: bool = False
+    by: str | None = None
+    # Admission checks the name on one that `agentpkg` made. Any other may come from a backup.
+    is_by_cli: bool = False
     agents: dict[Agent, Origin] = field(default_factory=dict)
     uids: set[str] = field(default_factory=set)
 
@@ -73,6 +77,8 @@ class Holds:
         metadata, stop = raw["metadata"], self.stops.get(name)
         if stop is None or stop.uid != metadata["uid"]:
             stop = self.stops[name] = Stop(name, metadata["uid"], agents=_recorded(raw))
+        stop.by = metadata.get("annotations", {}).get(STOPPED_BY)
+        stop.is_by_cli = CLI_MANAGER in (e["manager"] for e in metadata.get("managedFields", ()))
         if stop.generation == metadata["generation"]:
             return False
         stop.generation, stop.spec = metadata["generation"], parse_stop(raw)

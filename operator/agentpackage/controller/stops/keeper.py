@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from agentpackage.controller import metrics
+from agentpackage.controller import audit, metrics
 from agentpackage.controller.cached import CachedResource
 from agentpackage.controller.reconcile.context import Context
 from agentpackage.controller.reconcile.status import (
@@ -75,9 +75,16 @@ class Keeper:
         if "deletionTimestamp" not in raw["metadata"]:
             if names.LIFT_FINALIZER not in finalizers:
                 await self._set_finalizers([*finalizers, names.LIFT_FINALIZER])
+                await self._audit()
             await self._report(raw)
         elif names.LIFT_FINALIZER in finalizers and await self._lift():
             await self._set_finalizers([f for f in finalizers if f != names.LIFT_FINALIZER])
+
+    async def _audit(self) -> None:
+        stop = self.stop
+        by = await self._context.names.person(stop.by, may_verify=stop.is_by_cli)
+        subject = names.AGENT_STOP.kind, None, stop.name
+        audit.record("stop", subject, "Stop: made", by=by, stopReason=stop.reason)
 
     async def _lift(self) -> bool:
         """Whether it may go. Until every resource has noted that it was lifted, it must stay."""
