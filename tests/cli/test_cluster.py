@@ -54,7 +54,7 @@ def test_approve_lets_through_only_the_plan_that_was_named(run, team):
     assert run("approve", "invoice-desk", "--id", "0" * 16).returncode == 1
     done = run("approve", "invoice-desk", "--id", plan)
     assert (done.returncode, desk.status["appliedVersion"]) == (0, "1.0.0")
-    assert "  | Never promise a payment date." in done.stdout
+    assert "  +Never promise a payment date." in done.stdout
 
 
 @pytest.mark.parametrize(("reply", "state"), [(b"n\n", "AwaitingApproval"), (b"y\n", "Synced")])

@@ -1,11 +1,13 @@
 """Text from users and platforms, made safe for a status, an Event, a log or a terminal."""
 
 import json
+import re
 
 from agentpackage.core.data import Json, digest
 
 VALUE_LIMIT = 120
 MESSAGE_LIMIT = 500
+_SHORTENED = re.compile(r".{39}… \([\d,]+ characters, [0-9a-f]{8}\)")
 
 
 def printable(text: str) -> str:
@@ -27,6 +29,11 @@ def summary(value: Json) -> str:
     if len(text) <= VALUE_LIMIT:
         return printable(text)
     return f"{line(text, 40)} ({len(text):,} characters, {digest(text)[:8]})"
+
+
+def is_summary(value: Json) -> bool:
+    """Whether it looks like what `summary` makes of a long value."""
+    return isinstance(value, str) and bool(_SHORTENED.fullmatch(value))
 
 
 def count(number: int, noun: str) -> str:

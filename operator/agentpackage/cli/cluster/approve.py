@@ -1,72 +1,84 @@
-"""`agentpkg approve`. It sends the id of the plan that it showed, so no other can slip through."""
+"""`agentpkg approve`. It sends the ids of the plans that it showed, so no other slips through."""
 
 import sys
+from collections.abc import Sequence
 
 import typer
 
+from agentpackage.cli.cluster import plans
+from agentpackage.cli.cluster.plans import WholePlan
 from agentpackage.cli.cluster.requests import Request, carry_out
 from agentpackage.cli.cluster.selection import Resource, Selection
-from agentpackage.cli.cluster.status import reason_of, show_plan
 from agentpackage.cli.output import FINDINGS, CommandError, note, say
-from agentpackage.core.data import at
 from agentpackage.core.reason import Reason
-from agentpackage.core.text import VALUE_LIMIT
-from agentpackage.kube.client import Kube
+from agentpackage.core.text import count
 from agentpackage.resources import names
-from agentpackage.resources.status import WaitingPlan
 
 
-def run(selection: Selection, plan_id: str | None, timeout: float, *, yes: bool) -> int:
+def run(
+    selection: Selection,
+    plan_id: str | None,
+    timeout: float,
+    *,
+    yes: bool,
+    batch: str | None = None,
+) -> int:
+    if plan_id is not None and batch is not None:
+        raise CommandError("give --id for one plan or --batch for several, not both")
     # Two visits to the cluster, so that the question is not asked inside the event loop.
-    resources = selection.run(_listed)
+    waiting = selection.run(plans.read)
     selection.name_context()
-    requests = [
-        (resource, _request(resource, plan))
-        for resource, plan in _waiting(resources, plan_id)
-        if _is_wanted(resource, plan, ask=not (yes or plan_id))
-    ]
-    if not requests:
+    for missed in sorted(selection.missed):
+        note(f"Not shown: {missed}.", "yellow")
+    chosen = _chosen(waiting, plan_id, batch)
+    wanted = _review(chosen, ask=not (yes or plan_id or batch), is_fleet=not selection.names)
+    if not wanted:
         note("Nothing was approved.")
         return FINDINGS
-    return selection.run(lambda kube, _: carry_out(kube, selection, requests, timeout))
+    requests = [(plan.resource, _request(plan)) for plan in wanted]
+    return selection.visit(lambda kube: carry_out(kube, selection, requests, timeout))
 
 
-async def _listed(_kube: Kube, resources: list[Resource]) -> list[Resource]:
-    return resources
-
-
-def _waiting(resources: list[Resource], plan_id: str | None) -> list[tuple[Resource, WaitingPlan]]:
-    plans = [(r, r.status.plan) for r in resources if r.status.plan and reason_of(r) != "Pending"]
-    chosen = [(resource, plan) for resource, plan in plans if plan_id in (None, plan.id)]
-    if not plans:
+def _chosen(waiting: list[WholePlan], plan_id: str | None, batch: str | None) -> list[WholePlan]:
+    if not waiting:
         note("No plan waits.")
-    elif not chosen:
+        return []
+    if batch not in (None, plans.batch_id(waiting)):
+        note(f"The plans that wait are not those of the batch {batch}. Review them again.")
+        return []
+    chosen = [plan for plan in waiting if plan_id in (None, plan.id)]
+    if not chosen:
         note(f"The plan that waits is not {plan_id}. See it with `agentpkg status`.")
     return chosen
 
 
-def _is_wanted(resource: Resource, plan: WaitingPlan, *, ask: bool) -> bool:
-    say(str(resource), bold=True)
-    show_plan(plan)
-    for change in plan.changes:
-        # Status has long text only in short, and nobody should approve what they cannot read.
-        text = at(resource.raw, change.path)
-        if isinstance(text, str) and len(text) > VALUE_LIMIT:
-            say(f"The new {change.path} (`agentpkg plan` shows it as a diff):", bold=True)
-            for line in text.splitlines():
-                say(f"  | {line}")
-    if ask and not sys.stdin.isatty():
-        raise CommandError(f"there is no terminal to ask on; give --id {plan.id}, or --yes")
-    return not ask or typer.confirm("Apply this plan?")
+def _review(chosen: Sequence[WholePlan], *, ask: bool, is_fleet: bool) -> list[WholePlan]:
+    """Shows each group, and gives the plans to approve."""
+    groups, wanted = plans.grouped(chosen), []
+    if is_batch := len(chosen) > 1 or (is_fleet and chosen):
+        kinds = count(len(groups), "set")
+        batch = plans.batch_id(chosen)
+        say(f"Batch {batch}: {count(len(chosen), 'plan')}, with {kinds} of changes", bold=True)
+    for group in groups:
+        if is_batch:
+            say()
+        plans.show(group)
+        question = "Apply this plan?" if len(group) == 1 else f"Apply it to all {len(group):,}?"
+        if not ask or (sys.stdin.isatty() and typer.confirm(question)):
+            wanted += group
+    if chosen and ask and not sys.stdin.isatty():
+        flag = f"--id {chosen[0].id}" if len(chosen) == 1 else f"--batch {batch}"
+        raise CommandError(f"there is no terminal to ask on; give {flag}, or --yes")
+    return wanted
 
 
-def _request(resource: Resource, plan: WaitingPlan) -> Request:
+def _request(plan: WholePlan) -> Request:
     def is_answered(now: Resource) -> bool:
         still_waits = now.status.plan is not None and now.status.plan.id == plan.id
         return not still_waits and now.status.reason != Reason.APPLYING
 
     def succeeded(now: Resource) -> bool:
-        return now.status.history != resource.status.history
+        return now.status.history != plan.resource.status.history
 
     patch = {"metadata": {"annotations": {names.APPROVE: plan.id}}}
-    return Request("applied", patch, is_answered, succeeded)
+    return Request("applied", patch, is_answered, succeeded, signed_in=names.APPROVED_BY)

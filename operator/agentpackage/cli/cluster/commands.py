@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Exit, Option, Typer
+from typer import Argument, Exit, Option, Typer
 
 from agentpackage.cli import options as o
 from agentpackage.cli.output import CommandError
@@ -11,6 +11,9 @@ from agentpackage.cli.output import CommandError
 app = Typer()
 
 WAIT_SECONDS = 60
+
+OneName = Annotated[str, Argument(metavar="NAME", help="NAME or KIND/NAME. It may be deleted.")]
+TextOrJson = Annotated[Literal["text", "json"], Option("--output", "-o", help="The format.")]
 
 
 @app.command()
@@ -20,9 +23,7 @@ def status(
     all_namespaces: o.AllNamespaces = False,
     selector: o.Selector = None,
     context: o.KubeContext = None,
-    output: Annotated[
-        Literal["text", "json"], Option("--output", "-o", help="The format.")
-    ] = "text",
+    output: TextOrJson = "text",
 ) -> None:
     """Show the fleet, or one resource in detail."""
     from agentpackage.cli.cluster import status
@@ -45,13 +46,53 @@ def approve(
     everything: o.Everything = False,
     context: o.KubeContext = None,
     timeout: o.Timeout = WAIT_SECONDS,
+    batch: Annotated[
+        str | None,
+        Option(metavar="ID", help="Approve exactly the plans of this batch, or else none."),
+    ] = None,
 ) -> None:
-    """Show the waiting plan, ask, and let it through."""
+    """Show the waiting plans whole, ask, and let them through."""
     from agentpackage.cli.cluster import approve
     from agentpackage.cli.cluster.selection import Selection
 
     selection = Selection(names or [], namespace, all_namespaces, selector, everything, context)
-    raise Exit(approve.run(selection, plan_id, timeout, yes=yes))
+    raise Exit(approve.run(selection, plan_id, timeout, yes=yes, batch=batch))
+
+
+@app.command()
+def history(
+    name: OneName,
+    namespace: o.Namespace = None,
+    context: o.KubeContext = None,
+    output: TextOrJson = "text",
+) -> None:
+    """List a resource's revisions: what changed, and who agreed."""
+    from agentpackage.cli.cluster import history
+    from agentpackage.cli.cluster.selection import Selection
+
+    raise Exit(history.history(Selection([name], namespace, False, None, False, context), output))
+
+
+@app.command()
+def diff(
+    name: OneName,
+    start: Annotated[
+        int | None,
+        Option("--from", min=0, metavar="N", help="0 is nothing. Default: the one before --to."),
+    ] = None,
+    end: Annotated[
+        int | None, Option("--to", min=1, metavar="N", help="Default: the last applied.")
+    ] = None,
+    namespace: o.Namespace = None,
+    context: o.KubeContext = None,
+    output: TextOrJson = "text",
+) -> None:
+    """Compare two revisions of a resource."""
+    from agentpackage.cli.cluster import history
+    from agentpackage.cli.cluster.selection import Selection
+
+    selection = Selection([name], namespace, False, None, False, context)
+    raise Exit(history.diff(selection, start, end, output))
 
 
 @app.command()

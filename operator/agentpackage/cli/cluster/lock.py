@@ -8,13 +8,14 @@ from http import HTTPStatus
 
 from agentpackage.cli.cluster import liveness
 from agentpackage.cli.cluster.fallback import suggest_direct_stop
+from agentpackage.cli.cluster.requests import own_name
 from agentpackage.cli.cluster.selection import Selection
 from agentpackage.cli.output import FINDINGS, FINE, CommandError, note, say
 from agentpackage.core.data import Json, at, items_at
 from agentpackage.core.text import count
 from agentpackage.kube.client import Kube
 from agentpackage.kube.errors import KubeError
-from agentpackage.resources.names import AGENT_STOP
+from agentpackage.resources.names import AGENT_STOP, CLI_MANAGER, STOPPED_BY
 
 POLL_SECONDS = 0.25
 NAMESPACE_LABEL = "kubernetes.io/metadata.name"
@@ -109,14 +110,15 @@ def _selector(text: str) -> Json:
 
 
 async def _create(kube: Kube, name: str, spec: Json) -> None:
+    by = await own_name(kube)
     body = {
         "apiVersion": AGENT_STOP.api_version,
         "kind": AGENT_STOP.kind,
-        "metadata": {"name": name},
+        "metadata": {"name": name, "annotations": {STOPPED_BY: by} if by else {}},
     }
     try:
         await kube.request(
-            "POST", AGENT_STOP.path(), {**body, "spec": spec}, fieldManager="agentpkg"
+            "POST", AGENT_STOP.path(), {**body, "spec": spec}, fieldManager=CLI_MANAGER
         )
     except KubeError as error:
         if error.status != HTTPStatus.CONFLICT:

@@ -27,6 +27,7 @@ from agentpackage.kube.client import MERGE_PATCH, Kube
 from agentpackage.kube.errors import KubeError
 from agentpackage.resources import names
 
+SELF_REVIEW = names.ResourceType("authentication.k8s.io", "SelfSubjectReview", "selfsubjectreviews")
 AT_ONCE = 16
 POLL_SECONDS = 0.2
 
@@ -41,15 +42,24 @@ class Request:
     succeeded: Test
     even_so: str = ""  # what has happened if the answer is no
     is_stop: bool = False
+    # The annotation that takes the user's name.
+    signed_in: str | None = None
+
+    def signed(self, name: str | None) -> "Request":
+        if self.signed_in is None:
+            return self
+        annotations = {**self.patch["metadata"]["annotations"], self.signed_in: name}
+        return replace(self, patch={"metadata": {"annotations": annotations}})
 
 
 def stop(why: str) -> Request:
-    request = _with_sync("stopped", {names.STOP: why, names.APPROVE: None}, _is_stopped)
-    return replace(request, is_stop=True)
+    annotations = {names.STOP: why, names.APPROVE: None, names.APPROVED_BY: None}
+    request = _with_sync("stopped", annotations, _is_stopped)
+    return replace(request, is_stop=True, signed_in=names.STOPPED_BY)
 
 
 def start() -> Request:
-    request = _with_sync("started", {names.STOP: None}, _is_synced)
+    request = _with_sync("started", {names.STOP: None, names.STOPPED_BY: None}, _is_synced)
     return replace(request, even_so="The stop annotation is removed. ")
 
 
@@ -84,7 +94,8 @@ async def carry_out(
 ) -> int:
     """One resource that cannot be patched, or is not answered, does not hold up the others."""
     send = partial(_send, kube, asyncio.Semaphore(AT_ONCE))
-    sending = [asyncio.create_task(send(resource, request)) for resource, request in requests]
+    name = await own_name(kube) if requests[0][1].signed_in else None
+    sending = [asyncio.create_task(send(r, request.signed(name))) for r, request in requests]
     refusals = [await task for task in progress(sending, "Sending", from_count=100)]
     sent = {
         r.uid: request
@@ -121,13 +132,24 @@ async def carry_out(
     return COULD_NOT_RUN if all(refusals) else FINDINGS if failures or selection.missed else FINE
 
 
+async def own_name(kube: Kube) -> str | None:
+    """As the API server knows the user. A stop must not fail for want of it."""
+    review = {"apiVersion": SELF_REVIEW.api_version, "kind": SELF_REVIEW.kind}
+    try:
+        answer = await kube.request("POST", SELF_REVIEW.path(), review)
+    except KubeError as error:
+        note(f"Your name will not be recorded: {error}.", "yellow")
+        return None
+    return str(answer["status"]["userInfo"]["username"])
+
+
 async def _send(
     kube: Kube, slots: asyncio.Semaphore, resource: Resource, request: Request
 ) -> str | None:
     try:
         async with slots:
             await kube.request(
-                "PATCH", resource.path, request.patch, MERGE_PATCH, fieldManager="agentpkg"
+                "PATCH", resource.path, request.patch, MERGE_PATCH, fieldManager=names.CLI_MANAGER
             )
     except KubeError as error:
         return str(error)

@@ -78,7 +78,7 @@ class Selection:
         namespace = None if self.all_namespaces else self.namespace or kube.namespace
         query = {"labelSelector": self.selector} if self.selector else {}
         found, errors = {}, {}
-        for kinds, name in [_split(name) for name in self.names] or [(KINDS, None)]:
+        for kinds, name in [split(name) for name in self.names] or [(KINDS, None)]:
             named = {"fieldSelector": f"metadata.name={name}"} if name else {}
             for kind in kinds:
                 try:
@@ -111,7 +111,7 @@ class Selection:
         for text in sorted(self.notes):
             note(text, "yellow")
         for given in self.names:
-            kinds, name = _split(given)
+            kinds, name = split(given)
             if not any(r.name == name and r.kind in kinds for r in resources):
                 others = await replace(self, names=[], missed=set()).read(kube)
                 hint = did_you_mean(str(name), (other.name for other in others))
@@ -123,10 +123,10 @@ class Selection:
 
     @property
     def _kinds(self) -> set[AgentKind[Any]]:
-        return {kind for name in self.names for kind in _split(name)[0]} or set(KINDS)
+        return {kind for name in self.names for kind in split(name)[0]} or set(KINDS)
 
 
-def _split(given: str) -> tuple[Sequence[AgentKind[Any]], str | None]:
+def split(given: str) -> tuple[Sequence[AgentKind[Any]], str | None]:
     spelling, _, name = given.rpartition("/")
     if not spelling:
         return KINDS, name

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
+from agentpackage.cli.changes import change_line
 from agentpackage.cli.cluster import liveness
 from agentpackage.cli.cluster.selection import Resource, Selection
-from agentpackage.cli.files.plan_view import change_line
 from agentpackage.cli.output import FINDINGS, FINE, emit_json, note, say, table
 from agentpackage.core.data import Json
 from agentpackage.core.plan import Effect
 from agentpackage.core.reason import CHECK_FAILED, STALLED, Reason
-from agentpackage.core.text import count
+from agentpackage.core.text import count, is_summary
 from agentpackage.kube.client import Kube
 from agentpackage.resources import names
 from agentpackage.resources.status import Status, WaitingPlan
@@ -97,7 +97,9 @@ def show_plan(plan: WaitingPlan) -> None:
     for change in plan.changes:
         say(*change_line(change.path, change.from_, change.to, change.effect))
     if plan.omitted:
-        say(f"  and {count(plan.omitted, 'more change')}; `agentpkg plan` shows them all", "yellow")
+        say(f"  and {count(plan.omitted, 'more change')}", "yellow")
+    if plan.omitted or any(is_summary(c.from_) or is_summary(c.to) for c in plan.changes):
+        say("  This is in short. `agentpkg approve` shows it whole, before it asks.", "yellow")
 
 
 def _fleet(resources: Sequence[Resource]) -> None:
