@@ -9,6 +9,8 @@ TEXT, FLAG, OPEN = {"type": "string"}, {"type": "boolean"}, {"type": "object"}
 TEXTS = {"type": "array", "items": TEXT}
 OBJECTS = {"type": "array", "items": OPEN}
 LABELS = {"type": "object", "additionalProperties": TEXT}
+# As Prometheus reads it.
+DURATION = {**TEXT, "pattern": "^([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?$"}
 POD = {
     "resources": OPEN,
     "podLabels": LABELS,
@@ -69,7 +71,12 @@ def values_schema() -> Json:
         networkPolicy=_closed(enabled=FLAG, metricsFrom=OBJECTS),
         podDisruptionBudget=_closed(enabled=FLAG),
         serviceMonitor=_closed(enabled=FLAG, interval=TEXT, labels=LABELS),
-        prometheusRule=_closed(enabled=FLAG, labels=LABELS),
+        prometheusRule=_closed(
+            enabled=FLAG,
+            labels=LABELS,
+            planWaitingFor=DURATION,
+            runbookUrl={**TEXT, "pattern": r"^[^#{\s]*$"},
+        ),
         # Helm passes these two to a chart that is a dependency.
         **{"global": OPEN, "enabled": FLAG},
     )

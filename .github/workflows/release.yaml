@@ -27,7 +27,8 @@ jobs:
       - name: Package the chart
         run: |
           make .tools/demo
-          .venv/bin/python -m hack.release "$GITHUB_REF_NAME" "$PREFIX/agentpackage" dist
+          .venv/bin/python -m hack.release "$GITHUB_REF_NAME" "$PREFIX/agentpackage" dist \
+            "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
       - name: Log in
         env:
           LOGIN: ${{ vars.REGISTRY_USER || github.actor }}

@@ -113,3 +113,5 @@ serviceMonitor:
 prometheusRule:
   enabled: false
   labels: {}
+  planWaitingFor: 4h  # how long a plan may wait before AgentPlanWaiting fires
+  runbookUrl: docs/monitoring.md  # where your people can read that page. A release sets its own

@@ -7,8 +7,10 @@ tests:
         values: 1x20 0x300
       - series: agentpackage_resource_drift_widens{kind="AgentPackage", resource_namespace="finance", name="desk"}
         values: 0x4 1x300
-      - series: agentpackage_resource_awaiting_approval{kind="AgentPackage", resource_namespace="finance", name="desk"}
-        values: 1x300
+      - series: agentpackage_resource_awaiting_approval{kind="AgentPackage", resource_namespace="finance", name="desk", pod="one"}
+        values: 1x100 stale
+      - series: agentpackage_resource_awaiting_approval{kind="AgentPackage", resource_namespace="finance", name="desk", pod="two"}
+        values: _x103 1x150 0x50
       - series: agentpackage_platform_ready{platform="default"}
         values: 1x4 0x300
       - series: agentpackage_leader{pod="one"}
@@ -20,6 +22,7 @@ tests:
       - {alertname: AgentStalled, eval_time: 25m}
       - {alertname: AgentDriftWidens, eval_time: 3m}
       - {alertname: AgentPlanWaiting, eval_time: 3h}
+      - {alertname: AgentPlanWaiting, eval_time: 256m}
       - {alertname: AgentPlatformDown, eval_time: 10m}
       - {alertname: AgentOperatorHasNoLeader, eval_time: 25m}
       - alertname: AgentStalled
@@ -29,6 +32,7 @@ tests:
             exp_annotations:
               summary: AgentPackage finance/desk is stalled
               description: Its Ready condition says why, and what to do.
+              runbook_url: docs/monitoring.md#agentstalled
       - alertname: AgentDriftWidens
         eval_time: 6m
         exp_alerts:
@@ -36,6 +40,7 @@ tests:
             exp_annotations:
               summary: AgentPackage finance/desk gained authority outside Git
               description: See `agentpkg status`, then approve the plan that puts it back, or stop it.
+              runbook_url: docs/monitoring.md#agentdriftwidens
       - alertname: AgentPlanWaiting
         eval_time: 241m
         exp_alerts:
@@ -43,6 +48,7 @@ tests:
             exp_annotations:
               summary: AgentPackage finance/desk waits for approval
               description: Review it with `agentpkg approve`, or revert the change.
+              runbook_url: docs/monitoring.md#agentplanwaiting
       - alertname: AgentPlatformDown
         eval_time: 16m
         exp_alerts:
@@ -50,6 +56,7 @@ tests:
             exp_annotations:
               summary: The AgentPlatform default cannot be used
               description: No change and no emergency stop reaches it. Its Ready condition says why.
+              runbook_url: docs/monitoring.md#agentplatformdown
       - alertname: AgentOperatorHasNoLeader
         eval_time: 40m
         exp_alerts:
@@ -57,21 +64,25 @@ tests:
             exp_annotations:
               summary: No replica of the agentpackage operator leads
               description: Nothing is applied, checked or stopped. Look at the operator's pods.
+              runbook_url: docs/monitoring.md#agentoperatorhasnoleader
   - interval: 1m
     input_series:
-      - series: agentpackage_resource_running{kind="AgentPackage", resource_namespace="finance", name="desk"}
-        values: 0x60
-      - series: agentpackage_resource_drifted{kind="AgentPackage", resource_namespace="finance", name="desk"}
+      - series: agentpackage_resource_off_without_stop{kind="AgentPackage", resource_namespace="finance", name="desk"}
         values: 0x20 1x40
+      - series: agentpackage_resource_running{kind="AgentPackage", resource_namespace="finance", name="stopped"}
+        values: 0x60
+      - series: agentpackage_resource_drifted{kind="AgentPackage", resource_namespace="finance", name="stopped"}
+        values: 1x60
     alert_rule_test:
-      - {alertname: AgentSwitchedOff, eval_time: 20m}
+      - {alertname: AgentSwitchedOff, eval_time: 30m}
       - alertname: AgentSwitchedOff
         eval_time: 40m
         exp_alerts:
           - exp_labels: {severity: warning, kind: AgentPackage, resource_namespace: finance, name: desk}
             exp_annotations:
-              summary: AgentPackage finance/desk is off, and has drifted
+              summary: AgentPackage finance/desk is off without a stop
               description: Find out who switched it off. Then approve the plan that starts it, or declare it off.
+              runbook_url: docs/monitoring.md#agentswitchedoff
   - interval: 1m
     input_series:
       - series: agentpackage_stop_still_running{name="incident"}
@@ -85,3 +96,4 @@ tests:
             exp_annotations:
               summary: Agents that the AgentStop incident covers may still run
               description: Its status.running says which, and why.
+              runbook_url: docs/monitoring.md#agentstopincomplete

@@ -73,6 +73,7 @@ def test_a_vendor_takes_the_embedded_platforms_place(vendor, more):
         ({"operator": {"replica": 2}}, "replica"),
         ({"platform": {"access": [{"aproval": "Always"}]}}, "aproval"),
         ({"platform": {"kindgi": {"url": "https://example.com"}}}, "projectId"),
+        ({"prometheusRule": {"planWaitingFor": "4 hours"}}, "planWaitingFor"),
         ({"embedded": {"enabled": False}}, "set platform.outermind or platform.kindgi"),
     ],
 )

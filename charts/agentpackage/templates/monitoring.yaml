@@ -23,5 +23,14 @@ metadata:
     {{- toYaml . | nindent 4 }}
     {{- end }}
 spec:
-  {{- .Files.Get "files/alerts.yaml" | nindent 2 }}
+  {{- $alerts := .Files.Get "files/alerts.yaml" | fromYaml }}
+  {{- range $rule := (first $alerts.groups).rules }}
+    {{- with $.Values.prometheusRule.runbookUrl }}
+      {{- $_ := set $rule.annotations "runbook_url" (printf "%s#%s" . (lower $rule.alert)) }}
+    {{- end }}
+    {{- if eq $rule.alert "AgentPlanWaiting" }}
+      {{- $_ := set $rule "for" ($.Values.prometheusRule.planWaitingFor | default $rule.for) }}
+    {{- end }}
+  {{- end }}
+  {{- toYaml $alerts | nindent 2 }}
 {{- end }}

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from sys import intern
 from typing import Any, NamedTuple
 
-from agentpackage.core.data import Json, at, items_at, without
+from agentpackage.core.data import Json, at, items_at, put, without
 from agentpackage.core.plan import Effect
 from agentpackage.core.reason import CHECK_FAILED, PROGRESSING, Reason
 from agentpackage.kube.decoding import DEEPEST, brackets
@@ -27,6 +27,7 @@ KEPT_ANNOTATIONS = (
 LARGE_BYTES = 32 * 2**10
 # Marks an object whose spec was cut to its outline on the way in.
 SHRUNK = "agentpackage.dev/shrunk"
+IS_ACTIVE = "spec.agent.isActive"
 # These apply whole manifests. A stop that one of them sets or removes is declared in Git.
 MANIFEST_WRITERS = (
     "argocd-application-controller",  # with Replace=true
@@ -80,6 +81,7 @@ class CachedResource:
     has_drift: bool
     drift_widens: bool
     is_running: bool | None
+    is_declared_off: bool
     has_failed_check: bool
     # Where it applied its agent, or "".
     applied_to: str
@@ -97,6 +99,12 @@ class CachedResource:
 
     def resource(self) -> AgentResource[Any]:
         return AgentResource(self.kind, json.loads(zlib.decompress(self.packed)))
+
+    @property
+    def is_off_without_stop(self) -> bool:
+        """Its agent was applied and is off, though nothing in the cluster asks for that."""
+        is_wanted_off = self.is_stopped or self.held_by or self.is_declared_off or self.is_deleted
+        return self.is_running is False and bool(self.applied_to) and not is_wanted_off
 
     @property
     def lacks_finalizer(self) -> bool:
@@ -130,6 +138,7 @@ def cached(kind: AgentKind[Any], raw: Json) -> CachedResource:
         has_drift=bool(drift),
         drift_widens=any(change["effect"] == Effect.WIDENS for change in drift),
         is_running={"True": True, "False": False}.get(at(conditions, "Running.status")),
+        is_declared_off=at(raw, IS_ACTIVE) is False,
         has_failed_check=any(c["reason"] == CHECK_FAILED for c in conditions.values()),
         applied_to=applied_to,
         has_finalizer=names.FINALIZER in metadata.get("finalizers", ()),
@@ -151,7 +160,8 @@ def shrink(raw: Json) -> Json:
         return raw
     owners = [_only_stop(entry) for entry in metadata.get("managedFields", []) if _owns_stop(entry)]
     metadata = {**lean["metadata"], "managedFields": owners}
-    return {**outline(lean), "metadata": metadata, "status": raw.get("status", {}), SHRUNK: True}
+    kept = put(outline(lean), IS_ACTIVE, False) if at(raw, IS_ACTIVE) is False else outline(lean)
+    return {**kept, "metadata": metadata, "status": raw.get("status", {}), SHRUNK: True}
 
 
 def without_extras(raw: Json) -> Json:
