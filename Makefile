@@ -21,7 +21,7 @@ test-image: .tools/test ## build the image with Docker or buildah, and run it. B
 	$(BIN)/pytest tests/deployed/test_image.py --base='$(BASE)' $(ARGS)
 
 test-gitops: .tools/test ## that image under Argo CD and Flux, whose programs must be on PATH
-	$(BIN)/pytest tests/deployed/test_gitops.py --base='$(BASE)' $(ARGS)
+	$(BIN)/pytest tests/deployed/test_gitops.py tests/deployed/test_notifications.py --base='$(BASE)' $(ARGS)
 
 lint: .tools/test ## ruff, mypy and import-linter
 	$(BIN)/ruff check .

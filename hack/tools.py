@@ -26,6 +26,8 @@ TEST = {
     "bwrap": "bubblewrap ==0.11.1",
     "kind": "kubernetes-kind ==0.31.0",
 }
+# conda-forge has neither. Each is in the first of these packages that the Debian release has.
+DEBIAN = {"promtool": ("promtool", "prometheus"), "alertmanager": ("prometheus-alertmanager",)}
 
 
 def program(name: str) -> str:
@@ -56,32 +58,37 @@ async def install(wanted: dict[str, str]) -> None:
     await rattler.install(records, PREFIX, cache_dir=cache, show_progress=sys.stderr.isatty())
 
 
-def install_promtool() -> None:
-    """conda-forge's prometheus has none. Debian's is unpacked, which needs no root."""
-    target = PREFIX / "bin" / "promtool"
-    if found := shutil.which("promtool", path=f"{target.parent}:{os.environ['PATH']}"):
+def install_from_debian(name: str, packages: tuple[str, ...]) -> None:
+    """Takes the one on PATH, or else unpacks Debian's, which needs no root."""
+    target = PREFIX / "bin" / name
+    if found := shutil.which(name, path=f"{target.parent}:{os.environ['PATH']}"):
         if not target.exists():
             target.symlink_to(found)
         return
     if not shutil.which("apt-get"):
-        sys.exit("The tests need promtool. Install Prometheus, so that it is on PATH.")
+        sys.exit(f"The tests need {name}. Install it, so that it is on PATH.")
     with tempfile.TemporaryDirectory() as folder:
         run = partial(subprocess.run, cwd=folder, stdout=subprocess.PIPE, check=True)
         Path(folder, "partial").mkdir()
         options = (f"Dir::State::Lists={folder}", f"Dir::Cache={folder}", "APT::Sandbox::User=root")
         settings = ["-qq", *(f"-o{option}" for option in options)]
         run(["apt-get", *settings, "update"])
-        # Newer releases have it in a package of its own.
-        is_split = run(["apt-cache", *settings, "search", "--names-only", "^promtool$"]).stdout
-        run(["apt-get", *settings, "download", "promtool" if is_split else "prometheus"])
+        search = ["apt-cache", *settings, "search", "--names-only"]
+        package = next(package for package in packages if run([*search, f"^{package}$"]).stdout)
+        run(["apt-get", *settings, "download", package])
         run(["dpkg", "--extract", *Path(folder).glob("*.deb"), "unpacked"])
-        shutil.copy(Path(folder, "unpacked/usr/bin/promtool"), target)
+        [unpacked] = Path(folder, "unpacked/usr/bin").glob(f"*{name}")
+        shutil.copy(unpacked, target)
+        # Alertmanager's default templates, which Debian keeps outside the program.
+        for data in Path(folder).glob("unpacked/usr/share/prometheus/alertmanager"):
+            shutil.copytree(data, PREFIX / "share/prometheus/alertmanager", dirs_exist_ok=True)
 
 
 if __name__ == "__main__":
     is_demo = sys.argv[1:] == ["demo"]
     asyncio.run(install(DEMO if is_demo else DEMO | TEST))
     if not is_demo:
-        install_promtool()
+        for name, packages in DEBIAN.items():
+            install_from_debian(name, packages)
     # rattler's threads can crash an interpreter that is shutting down.
     os._exit(0)

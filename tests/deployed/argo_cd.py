@@ -43,7 +43,7 @@ def own(kind, name, api="v1", **fields):
 class ArgoCd(Controllers):
     programs = ("argocd", "git-verify-wrapper.sh", "redis-server", "git")
 
-    def start(self):
+    def start(self, *controller_flags):
         self._install()
         self._collect_garbage()
         redis, repo, self._port = free_port(), free_port(), free_port()
@@ -51,12 +51,17 @@ class ArgoCd(Controllers):
         cache, source = f"--redis=127.0.0.1:{redis}", f"--repo-server=127.0.0.1:{repo}"
         loopback = ("--address=127.0.0.1", "--metrics-address=127.0.0.1")
         self._component("argocd-repo-server", cache, *loopback, f"--port={repo}")
-        self._component(CONTROLLER, cache, source, f"--namespace={HOME}")
+        self._component(CONTROLLER, cache, source, f"--namespace={HOME}", *controller_flags)
+        self._repo_server = f"127.0.0.1:{repo}"
         flags = (f"--namespace={HOME}", f"--port={self._port}", "--insecure", "--disable-auth")
         server = self._component(SERVER, cache, source, *loopback, *flags)
         server.wait_until(lambda: web.answers(f"http://127.0.0.1:{self._port}/healthz"))
         source = {"metadata.namespace": HOME, "spec.source.repoURL": self.repository.url}
         self.apply(edited(APPLICATION, source))
+
+    def start_notifications(self):
+        flags = (f"--namespace={HOME}", f"--kubeconfig={self.cluster.kubeconfig}")
+        self._component("argocd-notifications", *flags, f"--argocd-repo-server={self._repo_server}")
 
     def status(self):
         path = f"/apis/argoproj.io/v1alpha1/namespaces/{HOME}/applications/{NAME}"
