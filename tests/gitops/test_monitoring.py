@@ -78,6 +78,7 @@ def test_an_agent_is_off_without_a_stop_only_if_nothing_asked_for_that(team, emb
     for agent in agents.values():
         agent.becomes("Synced")
     agents["new"] = package("new", {"spec.sync.approval": "Always"})
+    agents["large"].annotate("example.com/note", "its event is cut to an outline")
     agents["stopped"].stop()
     team.lock(names=["locked"])
     for name in ("console", "ignored"):

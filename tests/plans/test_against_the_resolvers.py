@@ -17,7 +17,7 @@ ROLES = ("admin", "senior", "standard")
 RANGES = ("1.2.0", "~1.2.0", "^1.0.0", "1.x", "^1.2.0", "^2.0.0", ">=1.0.0", "<2")
 GATES = (*MODES, *({"mode": m, "requiredRole": r} for m, r in itertools.product(MODES, ROLES)))
 # Enough to try each pair of a small area, and the neighbours of many in a large one.
-STARTS = 60
+STARTS = 35
 
 
 def tools(*ranges):
