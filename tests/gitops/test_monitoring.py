@@ -5,6 +5,8 @@ import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
 from agentpackage import __version__
+from agentpackage.controller.cached import cached, shrink
+from agentpackage.resources.kinds import PACKAGE_KIND
 from hack import web
 from hack.cluster import Cluster
 from hack.generate import CHART
@@ -12,6 +14,7 @@ from hack.processes import until
 from hack.release import package_chart
 from hack.tools import ROOT
 from tests.support.chart import render
+from tests.support.documents import package_resource
 
 
 def rules(values, **options):
@@ -73,12 +76,10 @@ def test_an_agent_is_off_without_a_stop_only_if_nothing_asked_for_that(team, emb
         "stopped": package("stopped"),
         "locked": package("locked"),
         "declared": package("declared", off),
-        "large": package("large", {**off, "spec.agent.instructions": "Be brief. " * 5000}),
     }
     for agent in agents.values():
         agent.becomes("Synced")
     agents["new"] = package("new", {"spec.sync.approval": "Always"})
-    agents["large"].annotate("example.com/note", "its event is cut to an outline")
     agents["stopped"].stop()
     team.lock(names=["locked"])
     for name in ("console", "ignored"):
@@ -89,6 +90,20 @@ def test_an_agent_is_off_without_a_stop_only_if_nothing_asked_for_that(team, emb
         "console",
         "ignored",
     }
+
+
+def test_a_package_too_large_to_cache_is_still_known_to_be_declared_off():
+    metadata = {
+        "name": "desk",
+        "namespace": "a",
+        "uid": "1",
+        "resourceVersion": "1",
+        "generation": 1,
+    }
+    edit = {"spec.agent.isActive": False, "spec.agent.instructions": "Be brief. " * 5000}
+    entry = cached(PACKAGE_KIND, shrink(package_resource({"metadata": metadata}, edit)))
+    assert not entry.is_whole
+    assert entry.is_declared_off
 
 
 def test_metrics_show_the_fleet_and_are_those_that_alerts_and_the_manual_name(
