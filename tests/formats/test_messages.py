@@ -76,6 +76,11 @@ def test_a_resource_is_told_of_its_own_paths_and_fields():
     ]
 
 
+def test_a_name_that_comes_from_the_resource_is_blamed_on_it():
+    resource = AgentResource(PACKAGE_KIND, package_resource({"metadata.name": "invoice.desk"}))
+    assert [problem.path for problem in resource.parse()] == ["metadata.name"]
+
+
 @pytest.mark.parametrize(
     ("edit", "code"),
     [

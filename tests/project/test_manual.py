@@ -64,7 +64,7 @@ def test_manifests_values_and_recipes_are_valid(agentpkg, tmp_path):
             )
         else:
             assert agentpkg("validate", "-", stdin=block).returncode == 0
-    [recipes] = [block for block in blocks("sh") if "helm template" in block]
+    [recipes] = [block for block in blocks("sh") if "helm template agents examples" in block]
     assert tools.shell(recipes) == ""
 
 

@@ -99,7 +99,7 @@ def test_a_name_outside_the_ceiling_is_never_even_read(team, embedded, proxy):
     desk = team.package()
 
     assert failures(desk.becomes("CeilingExceeded")) == {
-        ("Ceiling", "name_not_in_ceiling", "spec.package.name")
+        ("Ceiling", "name_not_in_ceiling", "metadata.name")
     }
     desk.stop().becomes("Stopped")
     desk.delete()

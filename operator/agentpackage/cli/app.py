@@ -5,7 +5,8 @@ Each command imports its own module when it runs. kopf and aiohttp are slow to l
 """
 
 import sys
-from typing import Annotated
+from io import TextIOWrapper
+from typing import Annotated, cast
 
 import typer
 
@@ -44,6 +45,8 @@ def _root(
 
 
 def main() -> None:
+    # Whatever the locale, since what is printed is often saved and read again.
+    cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app()
     except CommandError as error:

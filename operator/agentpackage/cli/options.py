@@ -18,6 +18,10 @@ Paths = Annotated[
     list[Path],
     Argument(metavar="PATH", help="JSON or YAML files, folders of them, or - for standard input."),
 ]
+Exclude = Annotated[
+    list[str] | None,
+    Option("--exclude", metavar="PATTERN", help="Files or folders to leave out, such as '*.json'."),
+]
 OnlyKind = Annotated[KindName | None, Option("--kind", help="Only agents of this kind.")]
 
 Url = Annotated[

@@ -166,7 +166,14 @@ class AgentResource(Generic[Doc]):
         return limits.of_any_document(rest)
 
     def placed(self, problems: Iterable[Problem]) -> list[Problem]:
-        return [replace(p, path=self.kind.resource_path(p.path)) for p in problems]
+        return [replace(p, path=self.written_path(p.path)) for p in problems]
+
+    def written_path(self, document_path: str) -> str:
+        """Where the author wrote a field of the vendor's document."""
+        path = self.kind.resource_path(document_path)
+        section = at(self.raw, "spec.package")
+        is_named = isinstance(section, dict) and "name" in section
+        return "metadata.name" if path == "spec.package.name" and not is_named else path
 
     def _parse_sync(self) -> Sync | list[Problem]:
         spec = self.raw.get("spec")

@@ -1,23 +1,25 @@
 """Finds users' files, and reads the JSON or YAML documents in them."""
 
 import json
+import os
 import re
 import sys
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
 from agentpackage.core.data import TOO_DEEP, Json, is_too_deep, join, number_from
 from agentpackage.core.text import summary
-from agentpackage.resources import yaml_text
+from agentpackage.resources import disputes, yaml_text
+from agentpackage.resources.disputes import Dispute
 from agentpackage.resources.yaml_text import Place, UnreadableError
 
 MAX_BYTES = 16 * 2**20
 SUFFIXES = (".yaml", ".yml", ".json")
 STANDARD_INPUT = Path("-")
-_NOT_SPACE = re.compile(r"\S")
+_NOT_SPACE = re.compile(r"[^ \t\r\n]")
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Document:
     value: Json
     places: Callable[[], dict[str, Place]]
     prefix: str = ""  # where it sits in a list of documents
+    disputes: Sequence[Dispute] = ()
 
     def place(self, path: str) -> Place:
         """Where a path stands in the file or, if it is not there, its nearest parent."""
@@ -34,27 +37,61 @@ class Document:
             path = path[: max(path.rfind("."), path.rfind("["), 0)]
         return places.get(path, (1, 1))
 
+    def disputed(self, message: str) -> "Document":
+        return replace(self, disputes=[*self.disputes, Dispute("", self.place(""), message)])
 
-def find(paths: Iterable[Path]) -> list[Path]:
-    """Each file once. A folder stands for the JSON and YAML below it, hidden folders aside."""
-    found: dict[Path, Path] = {}
+
+def find(paths: Iterable[Path], exclude: Sequence[str] = (), *, hidden: bool = False) -> list[Path]:
+    """Each file once. A folder stands for the JSON and YAML below it."""
+    found: dict[str, Path] = {}
     for path in paths:
-        for file in sorted(_below(path)) if path.is_dir() else [path]:
-            found.setdefault(file.resolve(), file)
+        if path.is_dir():
+            named = [file for file in below(path, exclude, hidden=hidden) if _holds_data(file)]
+        else:
+            is_excluded = any(_is_excluded(step, exclude) for step in (path, *path.parents))
+            named = [] if is_excluded else [path]
+        for file in named:
+            found.setdefault(os.path.realpath(file), file)
     return list(found.values())
 
 
-def _below(folder: Path) -> Iterator[Path]:
-    for file in folder.rglob("*"):
-        is_hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
-        if file.suffix.lower() in SUFFIXES and not is_hidden and not file.is_dir():
-            yield file
+def below(folder: Path, exclude: Sequence[str] = (), *, hidden: bool = False) -> Iterator[Path]:
+    """Every file and link, in order. Raises OSError for a folder that cannot be listed."""
+    pending = [folder]
+    while pending:
+        path = pending.pop()
+        if path == folder or (path.is_dir() and not path.is_symlink()):
+            shown = (child for child in path.iterdir() if hidden or child.name[0] != ".")
+            kept = (c for c in shown if c.name != ".git" and not _is_excluded(c, exclude))
+            pending += sorted(kept, reverse=True)
+        else:
+            yield path
+
+
+def _is_excluded(path: Path, patterns: Sequence[str]) -> bool:
+    """A pattern matches the last steps of a path, so it means the same in any checkout."""
+    return path.name != ".." and any(path.match(p) for p in patterns if Path(p).parts)
+
+
+def _holds_data(file: Path) -> bool:
+    """A link that leads nowhere counts, so that it is reported."""
+    return file.suffix.lower() in SUFFIXES and (file.is_file() or not file.exists())
 
 
 def read(file: Path) -> list[Document]:
     """Raises OSError if the file cannot be opened, and UnreadableError for what is in it."""
-    with sys.stdin.buffer if file == STANDARD_INPUT else file.open("rb") as stream:
-        data = stream.read(MAX_BYTES + 1)
+    return parse(file, load(file))
+
+
+def load(file: Path) -> bytes:
+    """At most one byte more than `parse` takes."""
+    if file == STANDARD_INPUT:
+        return sys.stdin.buffer.read(MAX_BYTES + 1)
+    with file.open("rb") as stream:
+        return stream.read(MAX_BYTES + 1)
+
+
+def parse(file: Path, data: bytes) -> list[Document]:
     if len(data) > MAX_BYTES:
         raise UnreadableError(f"is larger than {MAX_BYTES >> 20} MiB")
     try:
@@ -62,19 +99,30 @@ def read(file: Path) -> list[Document]:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise UnreadableError("is not UTF-8 text; save it as UTF-8", (line, 1)) from None
-    return [item for document in _parse(file, text) for item in _items(document)]
+    return [item for document in _documents(file, text) for item in _items(document)]
 
 
-def _parse(file: Path, text: str) -> list[Document]:
+def _documents(file: Path, text: str) -> list[Document]:
     """As in kubectl, text that starts like JSON is JSON, unless only YAML can read it."""
     try:
         if text.lstrip().startswith(("{", "[")):
-            return list(_json(file, text))
+            first, *rest = _json(file, text)
+            if rest and file != STANDARD_INPUT:
+                message = "kustomize reads only the first JSON value of a file; use a List"
+                rest[0] = rest[0].disputed(message)
+            return [first, *rest]
     except json.JSONDecodeError as error:
         if file.suffix.lower() == ".json":
             message = f"is not valid JSON: {error.msg}"
             raise UnreadableError(message, (error.lineno, error.colno)) from None
-    return [Document(file, value, cache(places.copy)) for value, places in yaml_text.read(text)]
+        if text.startswith("...", error.pos):
+            message = "has ... after JSON, which kubectl refuses; remove it"
+            raise UnreadableError(message, (error.lineno, error.colno)) from None
+    layout = list(disputes.in_layout(text))
+    return [
+        Document(file, value, cache(places.copy), disputes=[*layout, *disputed])
+        for value, places, disputed in yaml_text.read_with_disputes(text)
+    ]
 
 
 def _json(file: Path, text: str) -> Iterator[Document]:
@@ -113,14 +161,49 @@ def _json_places(text: str, start: int, end: int) -> dict[str, Place]:
 
 
 def _items(document: Document) -> Iterator[Document]:
-    value, prefix = document.value, document.prefix
-    if isinstance(value, dict) and str(value.get("kind")).endswith("List") and "items" in value:
-        value, prefix = value["items"], join(prefix, "items")
+    value = document.value
     if isinstance(value, list):
-        for index, item in enumerate(value):
-            yield from _items(Document(document.file, item, document.places, join(prefix, index)))
+        message = "kubectl refuses a bare list of resources; use a List, or --- between them"
+        yield from _entries(document, value, document.prefix, message)
+    elif isinstance(value, dict) and "kind" in value and "items" in value:
+        yield from _listed(document)
     elif value is not None:
         yield document
+
+
+def _listed(document: Document) -> Iterator[Document]:
+    """To kubectl, whatever has `items` is a list, and lends its kind to those that have none."""
+    value, kind = document.value, str(document.value["kind"])
+    items = value["items"] if isinstance(value["items"], list) else []
+    if not kind.endswith("List") or (value["items"] and not items):
+        yield document
+    lent = {"apiVersion": value.get("apiVersion"), "kind": kind.removesuffix("List")}
+    is_bare = [bool(lent["kind"]) and _has_no_kind(item) for item in items]
+    is_agreed = kind.endswith("List") and not document.prefix and not any(is_bare)
+    message = "is in a list that not every tool unpacks; use one List of whole resources"
+    whole = [item | lent if bare else item for item, bare in zip(items, is_bare, strict=True)]
+    prefix = join(document.prefix, "items")
+    yield from _entries(document, whole, prefix, None if is_agreed else message)
+
+
+def _has_no_kind(item: Json) -> bool:
+    return isinstance(item, dict) and not (item.get("kind") or item.get("apiVersion"))
+
+
+def _entries(
+    parent: Document, items: list[Json], prefix: str, fault: str | None
+) -> Iterator[Document]:
+    by_entry: dict[str, list[Dispute]] = defaultdict(list)
+    for dispute in parent.disputes:
+        entry_path = re.match(rf"{re.escape(prefix)}\[\d+\]", dispute.path)
+        by_entry[entry_path[0] if entry_path else ""].append(dispute)
+    # One of each sort is enough to refuse an entry.
+    shared = {dispute.is_structural: dispute for dispute in reversed(by_entry[""])}.values()
+    for index, item in enumerate(items):
+        here = join(prefix, index)
+        entry = Document(parent.file, item, parent.places, here, [*shared, *by_entry[here]])
+        is_resource = isinstance(item, dict) and "kind" in item
+        yield from _items(entry.disputed(fault) if fault and is_resource else entry)
 
 
 def explain(file: Path, error: OSError | UnreadableError) -> str:

@@ -1,21 +1,29 @@
 """Tells what a document in a user's file is: a resource, a vendor's document, or none of ours."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Generic
+from typing import Any, Generic, Literal
 
 from agentpackage.core.data import Json, at
 from agentpackage.core.interfaces import Doc
-from agentpackage.core.problem import Problem, invalid, missing
-from agentpackage.core.text import summary
+from agentpackage.core.model import Model
+from agentpackage.core.problem import Problem
+from agentpackage.core.validation import check
+from agentpackage.resources import admission
 from agentpackage.resources.agent import AgentResource
 from agentpackage.resources.files import Document
-from agentpackage.resources.kinds import DEFINITION_KIND, PACKAGE_KIND, AgentKind, object_name
+from agentpackage.resources.kinds import DEFINITION_KIND, PACKAGE_KIND, AgentKind
 from agentpackage.resources.names import AGENT_PLATFORM, AGENT_REVISION, AGENT_STOP, GROUP
+from agentpackage.resources.platform import parse_platform
+from agentpackage.resources.revision import RevisionSpec
+from agentpackage.resources.status import PlatformStatus, Status
+from agentpackage.resources.stop import StopStatus, parse_stop
 from agentpackage.resources.sync import Sync
 
-# A definition has no envelope. Any two of these fields mark one.
+# A definition has no envelope. Other files have some of these fields too: a Grafana dashboard has
+# `id` and `version`.
 DEFINITION_MARKS = {
     "id",
     "version",
@@ -25,8 +33,19 @@ DEFINITION_MARKS = {
     "guardrails",
     "tools",
 }
-OTHER_KINDS = (AGENT_REVISION.kind, AGENT_STOP.kind)
+COMMON_MARKS = {"id", "version", "tools"}
+# Ours, but not agents.
+OTHER_KINDS = (AGENT_PLATFORM.kind, AGENT_REVISION.kind, AGENT_STOP.kind)
 RESOURCE_MARKS = ("spec.package", "spec.sync", "metadata.namespace", "metadata.labels")
+
+_OUR_WORDS = re.compile(
+    r"Agent(Package|Definition|Platform|Revision|Stop)|(agentpackage\.dev|outermind\.ai)/v\d"
+    r"""|friendlyName["']?\s*:"""
+    # A !!binary tag, in any spelling, could hold those words in base64.
+    r"|[\s,:\[{]!(![b%]|<[t%])|%TAG\s"
+)
+_KEY = re.compile(r"""\b([a-z]{2,12})["']?[ \t]*:""")
+_ESCAPE = re.compile(r"\\(?:x|u00|U000000)([0-9a-fA-F]{2})|\\[\r\n\x85\u2028\u2029]\s*")
 
 
 @dataclass(frozen=True)
@@ -58,10 +77,13 @@ class Manifest(Generic[Doc]):
         if self.resource is None:
             return self.kind.format.parse(self.document)
         parsed, problems = self.resource.parse(), list(self._envelope())
-        return [*problems, *parsed] if isinstance(parsed, list) else problems or parsed
+        if not isinstance(parsed, list):
+            return problems or parsed
+        explained = {problem.path for problem in problems}
+        return [*problems, *(problem for problem in parsed if problem.path not in explained)]
 
     def path(self, document_path: str) -> str:
-        return self.kind.resource_path(document_path) if self.resource else document_path
+        return self.resource.written_path(document_path) if self.resource else document_path
 
     def placed(self, problems: list[Problem]) -> list[Problem]:
         return self.resource.placed(problems) if self.resource else problems
@@ -73,10 +95,32 @@ class Manifest(Generic[Doc]):
             yield Problem("unsupported_api_version", "apiVersion", f"must be {api.api_version}")
         elif self.kind is DEFINITION_KIND and value.get("kind") != api.kind:
             yield Problem("unsupported_kind", "kind", f"must be {api.kind}")
-        if (name := at(value, "metadata.name")) is None:
-            yield missing("metadata.name")
-        elif not isinstance(name, str) or object_name(name) != name:
-            yield invalid("metadata.name", f"{summary(name)} is not a Kubernetes name")
+        yield from admission.problems(value, Status)
+
+
+class _Revision(Model):
+    api_version: Literal["agentpackage.dev/v1"]
+    kind: Literal["AgentRevision"]
+    metadata: dict[str, Json]
+    spec: RevisionSpec
+
+
+def is_other_kind(value: Json) -> bool:
+    return at(value, "kind") in OTHER_KINDS
+
+
+def parse_other_kind(value: Json) -> Model | list[Problem]:
+    """Its spec, or every problem with it."""
+    parsed: Model | list[Problem]
+    if value["kind"] == AGENT_PLATFORM.kind:
+        parsed, refused = parse_platform(value), admission.problems(value, PlatformStatus)
+    elif value["kind"] == AGENT_STOP.kind:
+        parsed, refused = parse_stop(value), admission.problems(value, StopStatus)
+    else:
+        whole, refused = check(_Revision, value), admission.problems(value, None)
+        parsed = whole if isinstance(whole, list) else whole.spec
+    found = [*refused, *(parsed if isinstance(parsed, list) else [])]
+    return list({problem.path: problem for problem in found}.values()) or parsed
 
 
 def is_platform(value: Json) -> bool:
@@ -86,7 +130,7 @@ def is_platform(value: Json) -> bool:
 def recognise(source: Document) -> Manifest[Any] | None:
     """A document with a mistake in its envelope is still ours, so that the mistake is reported."""
     value = source.value
-    if not isinstance(value, dict) or is_platform(value) or value.get("kind") in OTHER_KINDS:
+    if not isinstance(value, dict) or is_other_kind(value):
         return None
     group, kind = str(value.get("apiVersion")).partition("/")[0], value.get("kind")
     is_enveloped = "apiVersion" in value or "kind" in value
@@ -98,9 +142,21 @@ def recognise(source: Document) -> Manifest[Any] | None:
         is_resource = any(at(value, path) is not None for path in marks)
         resource = AgentResource(PACKAGE_KIND, value) if is_resource else None
         return Manifest(source, PACKAGE_KIND, resource)
-    if not is_enveloped and len(DEFINITION_MARKS & value.keys()) >= 2:
+    if not is_enveloped and _is_definition(set(value)):
         return Manifest(source, DEFINITION_KIND, None)
     return None
+
+
+def may_be_ours(data: bytes) -> bool:
+    """For a file that we cannot read. Another tool may, so look through UTF-16 and escapes."""
+    text = data.replace(b"\0", b"").decode(errors="ignore")
+    text = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else "", text)
+    return bool(_OUR_WORDS.search(text)) or _is_definition(set(_KEY.findall(text)))
+
+
+def _is_definition(keys: set[str]) -> bool:
+    marks = keys & DEFINITION_MARKS
+    return {"id", "instructions"} <= marks or (len(marks) >= 3 and marks != COMMON_MARKS)
 
 
 def _is_package(value: Json) -> bool:

@@ -1,21 +1,23 @@
 """YAML as kubectl means it, read with the place of each value and written so that it reads back.
 
 PyYAML parses, but does not build the values: it would make dates of strings, read 1:30 as 90, take
-the last of two equal keys, and follow an alias bomb to its end.
+the last of two equal keys, and follow an alias bomb to its end. Wherever kustomize would read
+something else, a dispute is noted.
 """
 
 import base64
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import yaml
 
 from agentpackage.core.data import MAX_DEPTH, TOO_DEEP, Json, is_too_deep, join, whole
 from agentpackage.core.text import summary
-
-Place = tuple[int, int]  # line and column, from 1
+from agentpackage.resources import disputes
+from agentpackage.resources.disputes import Dispute
+from agentpackage.resources.disputes import Place as Place
 
 # What aliases may add to a file, in characters. Each value counts for some more than its text.
 MAX_REPEATED = 16 * 2**20
@@ -27,11 +29,16 @@ WORDS: dict[str, Json] = {
     for word in words.split()
     for spelling in (word, word.title(), word.upper())
 } | {"": None}
-_INTEGER = re.compile(r"[-+]?(0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+|0|[1-9][0-9]{0,18})")
+_INTEGER = re.compile(r"[-+]?(0[xX][0-9a-fA-F]+|0[oO][0-7]+|0[bB][01]+|0|[1-9][0-9]{0,19})")
 _OCTAL = re.compile(r"[-+]?0[0-7]+")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
+# After a leading dot, Go takes an underscore only between two digits.
+_LOOSE_UNDERSCORE = re.compile(r"\..*?((?<![0-9])_|_(?![0-9]))")
 _NOT_FINITE = re.compile(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
+_BLOCK_HEADER = re.compile("[|>][-+0-9]*")
+_BLANKS = re.compile(" *")
 _TAG = "tag:yaml.org,2002:"
+_ODD_MERGE = "has a << that tools do not read alike; write it bare, before mappings"
 
 
 class UnreadableError(ValueError):
@@ -46,11 +53,13 @@ def plain(text: str) -> Json:
         return WORDS[text]
     if _NOT_FINITE.fullmatch(text):
         return math.nan
-    if text[0] not in "+-.0123456789" or text.startswith("._"):
+    if text[0] not in "+-.0123456789" or _LOOSE_UNDERSCORE.match(text):
         return text
     digits = text.replace("_", "")
     if _OCTAL.fullmatch(digits) or _INTEGER.fullmatch(digits):
-        return int(digits, 8 if _OCTAL.fullmatch(digits) else 0)
+        integer = int(digits, 8 if _OCTAL.fullmatch(digits) else 0)
+        if integer.bit_length() <= 64:
+            return integer
     if _FLOAT.fullmatch(digits) and math.isfinite(number := float(digits)):
         return whole(number)
     return text
@@ -58,11 +67,15 @@ def plain(text: str) -> Json:
 
 def read(text: str) -> Iterator[tuple[Json, dict[str, Place]]]:
     """Each document, with the place of each path in it."""
-    builder = _Builder(yaml.parse(text, Loader=yaml.CSafeLoader))
+    return ((value, places) for value, places, _ in read_with_disputes(text))
+
+
+def read_with_disputes(text: str) -> Iterator[tuple[Json, dict[str, Place], list[Dispute]]]:
+    builder = _Builder(text, yaml.parse(text, Loader=yaml.CSafeLoader))
     try:
         for event in builder.events:
             if isinstance(event, yaml.DocumentStartEvent):
-                yield builder.document()
+                yield builder.document(event)
     except yaml.MarkedYAMLError as error:
         cause = " ".join(part for part in (error.problem, error.context) if part)
         raise UnreadableError(f"is not valid YAML: {cause}", _place(error.problem_mark)) from None
@@ -74,43 +87,83 @@ def read(text: str) -> Iterator[tuple[Json, dict[str, Place]]]:
 
 @dataclass
 class _Builder:
+    text: str
     events: Iterator[Json]
     places: dict[str, Place] = field(default_factory=dict)
-    anchors: dict[str, tuple[Json, int]] = field(default_factory=dict)
+    # Each one's value, its weight, and the first dispute in it.
+    anchors: dict[str, tuple[Json, int, list[Dispute]]] = field(default_factory=dict)
+    disputed: list[Dispute] = field(default_factory=list)
+    is_in_braces: bool = False
     weight: int = 0
     repeated: int = 0
 
-    def document(self) -> tuple[Json, dict[str, Place]]:
+    def document(self, start: Json) -> tuple[Json, dict[str, Place], list[Dispute]]:
         first = next(self.events)
-        self.places, self.anchors = {"": _place(first.start_mark)}, {}
+        self.places, self.anchors, self.disputed = {"": _place(first.start_mark)}, {}, []
+        if start.version or start.tags:
+            message = "has a % directive, which kubectl refuses; remove it"
+            self._dispute("", start, message, is_structural=True)
         value = self._value(first, "", 0)
         if self.anchors and is_too_deep(value):
             raise UnreadableError(f"is {TOO_DEEP}", self.places[""])
-        return value, self.places
+        return value, self.places, self.disputed
 
     def _value(self, event: Json, path: str, depth: int) -> Json:
         if isinstance(event, yaml.AliasEvent):
-            return self._alias(event)
-        before = self.weight
+            return self._alias(event, path)
+        before, disputes_before = self.weight, len(self.disputed)
         self.weight += VALUE_WEIGHT
+        # An anchor takes effect where it stands: it hides an earlier one, and one inside hides it.
+        self.anchors.pop(event.anchor, None)
         if isinstance(event, yaml.ScalarEvent):
             self.weight += len(event.value)
             value = _scalar(event)
+            self._dispute(path, event, self._in_scalar(event, value))
         elif depth >= MAX_DEPTH:
             raise UnreadableError(f"is {TOO_DEEP}", _place(event.start_mark))
-        elif isinstance(event, yaml.SequenceStartEvent):
-            value = self._sequence(path, depth + 1)
         else:
-            value = self._mapping(path, depth + 1)
-        if event.anchor:
-            self.anchors[event.anchor] = value, self.weight - before
+            value = self._collection(event, path, depth + 1)
+        if event.anchor and event.anchor not in self.anchors:
+            first_dispute = self.disputed[disputes_before : disputes_before + 1]
+            self.anchors[event.anchor] = value, self.weight - before, first_dispute
         return value
 
-    def _alias(self, event: Json) -> Json:
+    def _dispute(
+        self, path: str, event: Json, message: str | None, *, is_structural: bool = False
+    ) -> None:
+        if message:
+            self.disputed.append(Dispute(path, _place(event.start_mark), message, is_structural))
+
+    def _in_scalar(self, event: Json, value: Json) -> str | None:
+        start, end = event.start_mark.index, event.end_mark.index
+        if event.tag not in (None, f"{_TAG}str"):
+            return disputes.TAGGED
+        if event.style in ("|", ">"):
+            header = _BLOCK_HEADER.findall(self.text, start, end)[0]
+            is_last = _BLANKS.fullmatch(self.text, end) if "+" in header else end == len(self.text)
+            is_cut = bool(is_last) and not self.text.endswith("\n") and "-" not in header
+            return disputes.in_block(event.style, event.value, ends_file=is_cut)
+        if event.style == '"' and "\\/" in self.text[start:end].replace("\\\\", ""):
+            return "has \\/, which kubectl refuses in YAML; write /"
+        if value is None and not event.value and (self.is_in_braces or event.anchor):
+            return "has no value, which is null to kubectl and empty text to kustomize"
+        return None if event.style or event.tag else disputes.in_unquoted(event.value, value)
+
+    def _collection(self, event: Json, path: str, depth: int) -> Json:
+        is_list = isinstance(event, yaml.SequenceStartEvent)
+        if event.tag not in (None, _TAG + ("seq" if is_list else "map")):
+            self._dispute(path, event, disputes.TAGGED)
+        outside, self.is_in_braces = self.is_in_braces, bool(event.flow_style)
+        value = self._sequence(path, depth) if is_list else self._mapping(path, depth)
+        self.is_in_braces = outside
+        return value
+
+    def _alias(self, event: Json, path: str) -> Json:
         if event.anchor not in self.anchors:
             message = f"has no anchor for *{summary(event.anchor)}; if it is text, put it in quotes"
             raise UnreadableError(message, _place(event.start_mark))
-        value, weight = self.anchors[event.anchor]
+        value, weight, disputed = self.anchors[event.anchor]
+        self.disputed += [replace(dispute, path=path) for dispute in disputed]
         self.weight += weight
         self.repeated += weight
         if self.repeated > MAX_REPEATED:
@@ -128,20 +181,43 @@ class _Builder:
 
     def _mapping(self, path: str, depth: int) -> dict[str, Json]:
         entries: dict[str, Json] = {}
-        written = set()
+        written: set[str] = set()
+        has_merged = False
         while not isinstance(event := next(self.events), yaml.MappingEndEvent):
             place = _place(event.start_mark)
-            key = _key(self._value(event, path, depth), place)
+            key = _key(spelt := self._value(event, path, depth), place)
             here = join(path, key)
             if key == "<<" and not getattr(event, "style", None):
-                entries |= _merged(self._value(next(self.events), here, depth), place)
+                merged = self._merge(event, path, depth)
+                if fault := _merge_fault(path, written & merged.keys(), is_second=has_merged):
+                    self._dispute("", event, fault, is_structural=True)
+                entries |= merged
+                has_merged = True
             elif key in written:
                 raise UnreadableError(f"has the key {summary(here)} twice", place)
             else:
+                if key == "<<":
+                    self._dispute("", event, _ODD_MERGE, is_structural=True)
+                elif not isinstance(spelt, str) or _is_unquoted_time(event):
+                    self._dispute(here, event, "is a key that is not text; put quotes around it")
                 written.add(key)
                 self.places[here] = place
                 entries[key] = self._value(next(self.events), here, depth)
         return entries
+
+    def _merge(self, key: Json, path: str, depth: int) -> dict[str, Json]:
+        value = self._value(event := next(self.events), path, depth)
+        is_aliased_list = isinstance(value, list) and isinstance(event, yaml.AliasEvent)
+        if is_aliased_list or not isinstance(key, yaml.ScalarEvent) or key.tag or key.anchor:
+            self._dispute("", key, _ODD_MERGE, is_structural=True)
+        return _merged(value, _place(key.start_mark))
+
+
+def _merge_fault(path: str, overridden: set[str], *, is_second: bool) -> str | None:
+    if overridden:
+        key = summary(join(path, min(overridden)))
+        return f"sets {key} before a << that sets it too, and tools disagree on it; put << first"
+    return "has << twice in one mapping; give one << a list" if is_second else None
 
 
 def _scalar(event: Json) -> Json:
@@ -169,6 +245,10 @@ def _key(value: Json, place: Place) -> str:
     return value if isinstance(value, str) else str(value).lower()
 
 
+def _is_unquoted_time(event: Json) -> bool:
+    return getattr(event, "style", "alias") == "" and bool(disputes.DATE.fullmatch(event.value))
+
+
 def _merged(value: Json, place: Place) -> dict[str, Json]:
     sources = value if isinstance(value, list) else [value]
     if not all(isinstance(source, dict) for source in sources):
@@ -191,8 +271,11 @@ class _Dumper(yaml.SafeDumper):
         style: str | None
         if not data.replace("\n", "").isprintable():
             style = '"'
+        elif "\n" in data:
+            style = "|"
         else:
-            style = "|" if "\n" in data else None if plain(data) == data else "'"
+            is_safe = plain(data) == data and not disputes.in_unquoted(data, data)
+            style = None if is_safe else "'"
         return self.represent_scalar(f"{_TAG}str", data, style)
 
 

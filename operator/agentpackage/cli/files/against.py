@@ -1,95 +1,177 @@
-"""`agentpkg plan --against`: another checkout stands in for the platform."""
+"""`agentpkg plan --against`: another checkout stands in for the platform.
 
-from collections import defaultdict
-from collections.abc import Sequence
+It fails closed. What cannot be compared is an error, and what cannot be known counts as widening.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
-from agentpackage.cli.files import inputs
-from agentpackage.cli.files.review import Review, about, review
-from agentpackage.core.effects import Entries, Section, Value, grant, ladder
+from agentpackage.cli.files import inputs, obstacles, oversight, pairing, sides
+from agentpackage.cli.files.pairing import Declared
+from agentpackage.cli.files.review import Review, about, failure, review
+from agentpackage.cli.files.sides import Side
+from agentpackage.core.data import Json, at, within, without
+from agentpackage.core.effects import Entries, grant
 from agentpackage.core.interfaces import Absent, Live, Observation, Unknown
-from agentpackage.core.plan import Change, Effect
+from agentpackage.core.plan import Change, Effect, widest_first
 from agentpackage.core.planning import compare
+from agentpackage.resources.files import Document
 from agentpackage.resources.kinds import BY_WORD
-from agentpackage.resources.manifests import Manifest
-from agentpackage.resources.sync import Approval
+from agentpackage.resources.manifests import Manifest, is_other_kind, parse_other_kind
+from agentpackage.resources.names import AGENT_REVISION, AGENT_STOP
 
 Agent = Manifest[Any]
 
-# No platform sees `sync`, but a reviewer must: less oversight lets later changes through unseen.
-SYNC = Section(
-    "sync",
-    {
-        "approval": Value(ladder(*reversed(get_args(Approval)))),
-        "onDrift": Value(ladder("Correct", "Report")),
-        "onDelete": Value(ladder("Deactivate", "Orphan")),
-        "suspend": Value(ladder(False, True)),
-        "ignore": Entries(grant),
-    },
-)
+# What it does to agents when one of these is created, and when it is deleted. Any other kind
+# widens both ways: with its AgentPlatform gone, for one, nothing watches over an agent.
+EXISTENCE = {
+    AGENT_STOP.kind: (Effect.NARROWS, Effect.WIDENS),
+    AGENT_REVISION.kind: (Effect.WIDENS, Effect.NEUTRAL),
+    "Namespace": (Effect.WIDENS, Effect.NEUTRAL),
+}
 
 
 def reviews(
-    agents: Sequence[Agent],
-    paths: Sequence[Path],
-    base: Path,
-    only: str | None,
-    *,
-    may_delete: bool,
+    paths: Sequence[Path], base: Path, only: str | None, exclude: Sequence[str] = ()
 ) -> list[Review]:
-    earlier: dict[tuple[str, ...], list[Agent]] = defaultdict(list)
-    for old in inputs.read(_counterparts(paths, base)).agents:
-        if not only or old.kind is BY_WORD[only]:
-            earlier[_identity(old)].append(old)
-    found = [_one(agent, _twin(agent, earlier.get(_identity(agent), []))) for agent in agents]
+    with inputs.opening():
+        old, new = sides.of(paths, base, exclude)
+        found = obstacles.between(old, new)
+    inputs.note_skipped([d for d in new.given.foreign if not _governs(d, new)], new.given.skipped)
+    paired = pairing.pair(list(_declared(old, new, only)), list(_declared(new, new, only)))
     # A folder holds all that is declared. A single file says nothing of what it leaves out.
-    if may_delete and (base.is_file() or all(path.is_dir() for path in paths)):
-        gone = earlier.keys() - map(_identity, agents)
-        found += [_deleted(earlier[identity][0]) for identity in sorted(gone)]
-    return found
+    is_whole = not (base.is_dir() and None in new.roots.values())
+    pairs = [pair for pair in paired.pairs if pair[1] or (is_whole and not found)]
+    return [*(_review(*pair) for pair in pairs), *map(failure, found + paired.obstacles)]
 
 
-def _counterparts(paths: Sequence[Path], base: Path) -> list[Path]:
-    """`base` is the root of the other checkout, or else it stands for `paths` itself."""
-    if all(not p.is_absolute() and p.parts and (base / p.parts[0]).exists() for p in paths):
-        return [base / path for path in paths if (base / path).exists()]
-    return [base]
+def _declared(side: Side, new: Side, only: str | None) -> Iterator[Declared]:
+    def folder(source: Document) -> Path | None:
+        return name.parent if (name := side.shared_name(source.file)) else None
+
+    for agent in side.given.agents:
+        if not only or agent.kind is BY_WORD[only]:
+            identity = agent.kind.api.kind, agent.sync.platform, agent.name
+            yield Declared(agent.source, identity, folder(agent.source), agent)
+    for source in side.given.others:
+        if is_other_kind(source.value) or _governs(source, new):
+            namespace = str(at(source.value, "metadata.namespace") or "")
+            where = namespace if source.value["kind"] == AGENT_REVISION.kind else ""
+            identity = source.value["kind"], where, str(at(source.value, "metadata.name"))
+            yield Declared(source, identity, folder(source))
 
 
-def _identity(agent: Agent) -> tuple[str, ...]:
-    return agent.kind.api.kind, agent.sync.platform, agent.name
+def _governs(source: Document, side: Side) -> bool:
+    """A Namespace's labels pick the access rule for the agents in it."""
+    if (at(source.value, "apiVersion"), at(source.value, "kind")) != ("v1", "Namespace"):
+        return False
+    homes = (at(agent.source.value, "metadata.namespace") for agent in side.given.agents)
+    return any(not home or home == at(source.value, "metadata.name") for home in homes)
 
 
-def _twin(agent: Agent, candidates: Sequence[Agent]) -> Agent | None:
-    """Staging and production may declare one name. The one whose path ends alike is meant."""
-
-    def likeness(other: Agent) -> list[bool]:
-        steps = zip(
-            reversed(agent.source.file.parts), reversed(other.source.file.parts), strict=False
-        )
-        return [mine == theirs for mine, theirs in steps]
-
-    return max(candidates, key=likeness, default=None)
+def _review(old: Declared | None, new: Declared | None) -> Review:
+    moved = list(_moved(old, new)) if old and new else []
+    if new and new.agent:
+        return _agent(old.agent if old else None, new.agent, moved)
+    if old and old.agent:
+        return _deleted(old.agent)
+    return _other_kind(old, new, moved)
 
 
-def _one(agent: Agent, old: Agent | None) -> Review:
-    if errors := inputs.errors(agent):
-        return about(agent, "Error", findings=errors)
-    kind = agent.kind.format
+def _moved(old: Declared, new: Declared) -> Iterator[Change]:
+    """Another folder may be applied to another cluster, or be the first that is applied at all."""
+    if old.folder is not None and new.folder is not None and old.folder != new.folder:
+        yield Change("", f"in {old.folder}/", f"in {new.folder}/", Effect.WIDENS)
+
+
+def _agent(old: Agent | None, new: Agent, moved: list[Change]) -> Review:
+    if errors := inputs.errors(new):
+        return about(new, "Error", findings=errors)
+    kind = new.kind.format
     observed: Observation[Any] = Absent()
-    if old and isinstance(old.parsed, list):
+    if old and inputs.errors(old):
         observed = Unknown("the other checkout's copy is not valid")
     elif old:
         observed = Live(old.parsed, kind.runs(old.parsed))
-    comparison = compare(kind, agent.parsed, observed, agent.ignore)
+    comparison = compare(kind, new.parsed, observed, new.ignore)
+    plan, around = comparison.plan(with_records=True), moved
+    if old and comparison.live:
+        plan = replace(plan, changes=tuple(_with_unknown_past(c, new) for c in plan.changes))
+        around = [*moved, *_around_spec(old, new), *_no_longer_ignored(old, new)]
     once_declared = kind.sticky(comparison.live) if comparison.live else {}
-    sync = list(SYNC.changes("spec.sync", old.sync.wire(), agent.sync.wire())) if old else []
-    plan = comparison.plan(with_records=True)
-    return review(agent, comparison, plan, once_declared, comparison.conflict(), sync_changes=sync)
+    return review(new, comparison, plan, once_declared, comparison.conflict(), sync_changes=around)
+
+
+def _with_unknown_past(change: Change, new: Agent) -> Change:
+    """A sticky value that the old file leaves out is whatever some earlier commit made it.
+
+    A level narrows only if it is the lowest. A cap or a list may be wider than the one in force.
+    """
+    is_sticky = change.old is None and change.path in new.kind.format.sticky(new.parsed)
+    if is_sticky and change.effect is Effect.NARROWS and not isinstance(change.new, str):
+        return replace(change, effect=Effect.WIDENS)
+    return change
+
+
+def _around_spec(old: Agent, new: Agent) -> Iterator[Change]:
+    if old.resource and new.resource:
+        yield from oversight.of_metadata(old.source.value, new.source.value)
+    elif new.resource:
+        yield Change("", "a vendor's document", "a resource, which is applied", Effect.WIDENS)
+    elif old.resource:
+        yield Change("", "a resource", "a vendor's document, beyond the operator", Effect.WIDENS)
+    settings = (without(agent.sync.wire(), "ignore") for agent in (old, new))
+    yield from oversight.changes("spec.sync", *settings)
+    yield from Entries(grant).changes("spec.sync.ignore", old.sync.ignored(), new.sync.ignored())
+
+
+def _no_longer_ignored(old: Agent, new: Agent) -> Iterator[Change]:
+    """The old file's value was never applied, so the live one may be narrower than both."""
+    assert not isinstance(new.parsed, list)
+    for path in old.ignore:
+        if not any(within(path, still) for still in new.ignore):
+            declared = at(new.parsed.wire(), path)
+            yield Change(new.path(path), "whatever is live", declared, Effect.WIDENS)
 
 
 def _deleted(old: Agent) -> Review:
     if old.sync.on_delete == "Orphan" or old.sync.suspend:
         return about(old, "Delete", [Change("", "managed", "left running", Effect.NEUTRAL)])
     return about(old, "Delete", [Change("", "managed", "switched off", Effect.NARROWS)])
+
+
+def _other_kind(old: Declared | None, new: Declared | None, moved: list[Change]) -> Review:
+    subject = new or old
+    assert subject
+    kind, name, file = subject.identity[0], subject.identity[-1], str(subject.source.file)
+    if new and kind != "Namespace" and (errors := inputs.errors_of_other_kind(new.source)):
+        return Review(kind, name, file, "Error", findings=errors)
+    created, deleted = EXISTENCE.get(kind, (Effect.WIDENS, Effect.WIDENS))
+    if old and new:
+        changes = widest_first([*moved, *_edits(old.source, new.source)])
+        return Review(kind, name, file, "Update" if changes else "None", changes)
+    path = "metadata.labels" if kind == "Namespace" else "spec"
+    content = at(subject.source.value, path) or {}
+    if new:
+        return Review(kind, name, file, "Create", (Change(path, None, content, created),))
+    return Review(kind, name, file, "Delete", (Change(path, content, None, deleted),))
+
+
+def _edits(old: Document, new: Document) -> Iterator[Change]:
+    if not is_other_kind(new.value):
+        before, after = (at(side.value, "metadata.labels") or {} for side in (old, new))
+        if before != after:
+            yield Change("metadata.labels", before, after, Effect.WIDENS)
+    elif inputs.errors_of_other_kind(old):
+        yield Change("spec", "a copy that is not valid", new.value["spec"], Effect.WIDENS)
+    else:
+        yield from oversight.of_metadata(old.value, new.value)
+        yield from oversight.changes("spec", _spec(old), _spec(new))
+
+
+def _spec(valid: Document) -> Json:
+    parsed = parse_other_kind(valid.value)
+    assert not isinstance(parsed, list)
+    return parsed.wire()

@@ -34,12 +34,13 @@ def validate(
     allow_empty: Annotated[
         bool, Option("--allow-empty", help="Pass if no agent is found.")
     ] = False,
+    exclude: o.Exclude = None,
 ) -> None:
     """Check files, offline, and report every problem."""
     from agentpackage.cli.files import checks, validate
 
     extra = checks.chosen(platform, namespace_label or [], schema, schema_from, key_file, ca_file)
-    raise Exit(validate.run(paths, extra, output, allow_empty=allow_empty))
+    raise Exit(validate.run(paths, extra, output, allow_empty=allow_empty, exclude=exclude or []))
 
 
 @app.command()
@@ -53,11 +54,12 @@ def convert(
     project: Annotated[
         str | None, Option(metavar="UUID", help="The projectId for definitions that have none.")
     ] = None,
+    exclude: o.Exclude = None,
 ) -> None:
     """Turn a vendor's documents into resources, or back."""
     from agentpackage.cli.files import convert
 
-    raise Exit(convert.run(paths, to, output, project))
+    raise Exit(convert.run(paths, to, output, project, exclude or []))
 
 
 @app.command()
@@ -78,13 +80,14 @@ def plan(
     project: o.Project = None,
     export_path: o.ExportPath = o.EMBEDDED_EXPORT_PATH,
     ca_file: o.CaFile = None,
+    exclude: o.Exclude = None,
 ) -> None:
     """Show what applying the files would change. It writes nothing."""
     from agentpackage.cli.files import plan
     from agentpackage.cli.platform.remote import Remote
 
     base = against or Remote(url, key_file, ca_file, project, export_path)
-    raise Exit(plan.run(paths, base, kind, output, fail_on))
+    raise Exit(plan.run(paths, base, kind, output, fail_on, exclude or []))
 
 
 @app.command()

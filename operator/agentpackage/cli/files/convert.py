@@ -14,9 +14,15 @@ from agentpackage.resources.kinds import DEFINITION_KIND
 from agentpackage.resources.manifests import Manifest
 
 
-def run(paths: Sequence[Path], to: str, output: str | None, project: str | None) -> int:
-    given = inputs.read(paths)
-    inputs.note_skipped(given.others)
+def run(
+    paths: Sequence[Path],
+    to: str,
+    output: str | None,
+    project: str | None,
+    exclude: Sequence[str] = (),
+) -> int:
+    given = inputs.read(paths, exclude)
+    inputs.note_skipped(given.others, given.skipped)
     if errors := [*given.unreadable, *(e for agent in given.agents for e in inputs.errors(agent))]:
         findings.show(errors, err=True)
         return FINDINGS
@@ -27,6 +33,8 @@ def run(paths: Sequence[Path], to: str, output: str | None, project: str | None)
     ]
     if output == "yaml" or (output is None and to == "resource"):
         typer.echo(yaml_text.write(*converted), nl=False)
+    elif to == "resource" and len(converted) > 1:
+        emit_json({"apiVersion": "v1", "kind": "List", "items": converted})
     else:
         for value in converted:
             emit_json(value)

@@ -1,7 +1,8 @@
 """The files that a command was given, sorted by what they hold."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,9 @@ from agentpackage.cli.files.findings import Finding, located
 from agentpackage.cli.output import CommandError, note, progress
 from agentpackage.core.data import Json, at, put
 from agentpackage.core.text import count, summary
-from agentpackage.resources import files
+from agentpackage.core.validation import MOST_PROBLEMS
+from agentpackage.resources import files, manifests
+from agentpackage.resources.disputes import Place
 from agentpackage.resources.files import Document
 from agentpackage.resources.kinds import KINDS
 from agentpackage.resources.manifests import Manifest, is_platform, recognise
@@ -22,42 +25,105 @@ from agentpackage.resources.yaml_text import UnreadableError
 class Inputs:
     agents: list[Manifest[Any]] = field(default_factory=list)
     others: list[Document] = field(default_factory=list)
+    # Files that may be ours, and cannot be read.
     unreadable: list[Finding] = field(default_factory=list)
+    # Helm's templates, and unreadable files with no sign of being ours.
+    skipped: list[Path] = field(default_factory=list)
+
+    @property
+    def other_kinds(self) -> list[Document]:
+        """Ours, but not agents."""
+        return [other for other in self.others if manifests.is_other_kind(other.value)]
+
+    @property
+    def foreign(self) -> list[Document]:
+        return [other for other in self.others if not manifests.is_other_kind(other.value)]
 
 
-def read(paths: Sequence[Path]) -> Inputs:
+def read(paths: Sequence[Path], exclude: Sequence[str] = (), *, hidden: bool = False) -> Inputs:
     inputs = Inputs()
-    for file in progress(files.find(paths), "Reading", from_count=500):
-        try:
-            documents = files.read(file)
-        except OSError as error:
-            raise CommandError(files.explain(file, error)) from None
-        except UnreadableError as error:
-            line, column = error.place or (1, 1)
-            finding = Finding(
-                str(file), line, column, "", "unreadable_file", "", f"the file {error}"
-            )
-            inputs.unreadable.append(finding)
-            continue
-        for document in documents:
-            if manifest := recognise(document):
-                inputs.agents.append(manifest)
-            else:
-                inputs.others.append(document)
+    with opening():
+        for file in progress(files.find(paths, exclude, hidden=hidden), "Reading", from_count=500):
+            _sort(file, files.load(file), inputs)
     return inputs
+
+
+@contextmanager
+def opening() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise CommandError(files.explain(Path(error.filename or "-"), error)) from None
+
+
+def _sort(file: Path, data: bytes, inputs: Inputs) -> None:
+    if b"{{" in data and chart_of(file):
+        inputs.skipped.append(file)
+        return
+    try:
+        documents = files.parse(file, data)
+        if dispute := next((d for doc in documents for d in doc.disputes if d.is_structural), None):
+            raise UnreadableError(dispute.message, dispute.place)
+    except UnreadableError as error:
+        is_whole = len(data) <= files.MAX_BYTES
+        if file != files.STANDARD_INPUT and is_whole and not manifests.may_be_ours(data):
+            inputs.skipped.append(file)
+        else:
+            inputs.unreadable.append(_at(file, error.place, "", f"the file {error}"))
+        return
+    for document in documents:
+        if manifest := recognise(document):
+            inputs.agents.append(manifest)
+        else:
+            inputs.others.append(document)
+
+
+def chart_of(file: Path) -> Path | None:
+    """The Helm chart that has this file among its templates."""
+    folders = (up.parent for up in file.resolve().parents if up.name == "templates")
+    return next((folder for folder in folders if (folder / "Chart.yaml").is_file()), None)
+
+
+def _at(file: Path, place: Place | None, path: str, message: str, name: str = "") -> Finding:
+    line, column = place or (1, 1)
+    return Finding(str(file), line, column, name, "unreadable_file", path, message)
 
 
 def errors(manifest: Manifest[Any]) -> list[Finding]:
     problems = manifest.parsed if isinstance(manifest.parsed, list) else []
-    return list(located(manifest.source, manifest.name, problems))
+    found = list(located(manifest.source, manifest.name, problems))
+    # Neither kubectl nor kustomize ever reads a vendor's document.
+    return _with_disputes(manifest.source, manifest.name, found) if manifest.resource else found
 
 
-def note_skipped(documents: Sequence[Document]) -> None:
+def errors_of_other_kind(source: Document) -> list[Finding]:
+    name = str(at(source.value, "metadata.name") or "")
+    parsed = manifests.parse_other_kind(source.value)
+    found = located(source, name, parsed if isinstance(parsed, list) else [])
+    return _with_disputes(source, name, list(found))
+
+
+def _with_disputes(source: Document, name: str, found: list[Finding]) -> list[Finding]:
+    explained = {finding.path for finding in found}
+    for dispute in source.disputes[:MOST_PROBLEMS]:
+        path = dispute.path.removeprefix(source.prefix).removeprefix(".")
+        if path not in explained:
+            found.append(_at(source.file, dispute.place, path, dispute.message, name))
+    return found
+
+
+def note_skipped(documents: Sequence[Document], unread: Sequence[Path] = ()) -> None:
     if documents:
         kinds = Counter(summary(at(d.value, "kind") or f"in {d.file.name}") for d in documents)
-        listed = ", ".join(f"{number} {kind}" for kind, number in kinds.most_common(6))
-        more = ", and more" if len(kinds) > 6 else ""
-        note(f"Skipped {count(len(documents), 'document')} of other kinds: {listed}{more}.")
+        listed = _some([f"{number} {kind}" for kind, number in kinds.most_common()])
+        note(f"Skipped {count(len(documents), 'document')} of other kinds: {listed}.")
+    if unread:
+        listed = _some(list(map(str, unread)))
+        note(f"Skipped {count(len(unread), 'file')}, not plain JSON or YAML: {listed}.")
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:6]) + (", and more" if len(names) > 6 else "")
 
 
 def read_whole(file: Path) -> list[Document]:

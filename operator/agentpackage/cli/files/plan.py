@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from agentpackage.cli.files import against, inputs, plan_view
-from agentpackage.cli.files.review import Review, about, review
+from agentpackage.cli.files.review import Review, about, failure, review
 from agentpackage.cli.output import FINDINGS, FINE, CommandError, progress
 from agentpackage.cli.platform.remote import Remote
 from agentpackage.core.planning import compare
@@ -18,16 +18,21 @@ if TYPE_CHECKING:
 
 
 def run(
-    paths: Sequence[Path], base: Path | Remote, only: str | None, output: str, fail_on: str
+    paths: Sequence[Path],
+    base: Path | Remote,
+    only: str | None,
+    output: str,
+    fail_on: str,
+    exclude: Sequence[str] = (),
 ) -> int:
-    given = inputs.read(paths)
-    inputs.note_skipped(given.others)
-    agents = [agent for agent in given.agents if not only or agent.kind is BY_WORD[only]]
     if isinstance(base, Path):
-        reviews = against.reviews(agents, paths, base, only, may_delete=not given.unreadable)
+        reviews = against.reviews(paths, base, only, exclude)
     else:
+        given = inputs.read(paths, exclude)
+        inputs.note_skipped(given.others, given.skipped)
+        agents = [agent for agent in given.agents if not only or agent.kind is BY_WORD[only]]
         reviews = base.run(partial(_on_platform, base, agents))
-    reviews += [Review("", "", fault.file, "Error", findings=[fault]) for fault in given.unreadable]
+        reviews += map(failure, given.unreadable)
     if not reviews:
         raise CommandError("no agent was found to plan")
     plan_view.show(reviews, output)

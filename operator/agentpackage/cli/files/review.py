@@ -41,6 +41,11 @@ def about(
     return Review(agent.kind.api.kind, agent.name, file, action, widest_first(changes), findings)
 
 
+def failure(finding: Finding) -> Review:
+    """For a file that keeps the plan from being whole."""
+    return Review("", "", finding.file, "Error", findings=[finding])
+
+
 def review(
     agent: Manifest[Any],
     comparison: Comparison[Any],

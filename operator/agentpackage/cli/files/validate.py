@@ -1,5 +1,6 @@
 """`agentpkg validate`."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,30 +9,34 @@ from agentpackage.cli.files import findings, inputs
 from agentpackage.cli.files.checks import Check
 from agentpackage.cli.files.findings import Finding, located
 from agentpackage.cli.output import FINDINGS, FINE, note, progress
-from agentpackage.core.data import at
 from agentpackage.core.text import count
-from agentpackage.resources.manifests import Manifest, is_platform
-from agentpackage.resources.platform import parse_platform
+from agentpackage.resources.manifests import Manifest
 
 
-def run(paths: Sequence[Path], checks: Sequence[Check], output: str, *, allow_empty: bool) -> int:
-    given = inputs.read(paths)
-    platforms = [document for document in given.others if is_platform(document.value)]
+def run(
+    paths: Sequence[Path],
+    checks: Sequence[Check],
+    output: str,
+    *,
+    allow_empty: bool,
+    exclude: Sequence[str] = (),
+) -> int:
+    given = inputs.read(paths, exclude)
     found = list(given.unreadable)
     for agent in progress(given.agents, "Checking", from_count=2000):
         found += inputs.errors(agent) or _beyond_format(agent, checks)
-    for source in platforms:
-        if isinstance(problems := parse_platform(source.value), list):
-            found += located(source, str(at(source.value, "metadata.name")), problems)
-    if not (given.agents or platforms or found or allow_empty):
+    for source in given.other_kinds:
+        found += inputs.errors_of_other_kind(source)
+    if not (given.agents or given.other_kinds or found or allow_empty):
         message = "no AgentPackage, AgentDefinition or AgentPlatform was found"
         found.append(Finding(str(paths[0]), 1, 1, "", "nothing_found", "", message))
 
     findings.show(found, output)
-    inputs.note_skipped([document for document in given.others if not is_platform(document.value)])
+    inputs.note_skipped(given.foreign, given.skipped)
     errors = sum(finding.severity == "error" for finding in found)
-    checked = count(len(given.agents), "agent")
-    checked += f" and {count(len(platforms), 'platform')}" if platforms else ""
+    others = Counter(d.value["kind"].removeprefix("Agent").lower() for d in given.other_kinds)
+    tally = {"agent": len(given.agents), **others}
+    checked = " and ".join(count(number, noun) for noun, number in tally.items())
     verdict = f"{count(errors, 'error')}, {count(len(found) - errors, 'warning')}"
     note(f"Checked {checked}: {verdict if found else 'no problems'}.", "red" if errors else "green")
     return FINDINGS if errors else FINE
