@@ -73,6 +73,20 @@ spec:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                   x-kubernetes-map-type: atomic
+                kept:
+                  description: Ignored and sticky values that were sent in place of the spec's.
+                  items:
+                    properties:
+                      path:
+                        description: The field of `document`.
+                        type: string
+                      value:
+                        description: Left out, the field was not sent.
+                        x-kubernetes-preserve-unknown-fields: true
+                    required:
+                      - path
+                    type: object
+                  type: array
                 changes:
                   description: The plan, widening first.
                   items:

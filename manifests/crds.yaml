@@ -2375,6 +2375,20 @@ spec:
                 isCut:
                   description: Whether the changes were shortened to fit.
                   type: boolean
+                kept:
+                  description: Ignored and sticky values that were sent in place of the spec's.
+                  items:
+                    properties:
+                      path:
+                        description: The field of `document`.
+                        type: string
+                      value:
+                        description: Left out, the field was not sent.
+                        x-kubernetes-preserve-unknown-fields: true
+                    required:
+                      - path
+                    type: object
+                  type: array
                 number:
                   description: It counts that resource's revisions, but plans.
                   type: integer

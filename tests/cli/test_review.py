@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from agentpackage.core.text import printable
 from agentpackage.resources.names import AGENT_REVISION
 from tests.support.team import reason
 
@@ -148,3 +149,32 @@ def test_diff_compares_any_two_revisions(run, past):
     assert "those that are kept are 1, 2, 3, 4" in run("diff", "invoice-desk", "--to", "9").stderr
     assert "has no revisions" in run("history", "another").stderr
     assert "is not the name of a resource" in run("history", "a,b!=c").stderr
+
+
+def test_diff_compares_what_was_sent_and_not_what_was_ignored(run, team):
+    desk = team.package({"spec.sync.ignore": ["spec.agent.outbound.email"]})
+    desk.becomes("Synced")
+    desk.edit({**WIDER, "spec.package.version": "1.1.0"}).has_revisions("Apply", "Apply")
+    assert "email" not in run("diff", "invoice-desk").stdout
+    desk.edit({"spec.sync.ignore": None}).approve()
+    desk.has_revisions("Apply", "Apply", "DriftCorrection")
+    assert "email: internal -> any" in run("diff", "invoice-desk").stdout
+
+
+def test_a_correction_names_no_commit_that_was_never_applied(run, team, embedded):
+    desk = team.package({"spec.sync.onDrift": "Correct"})
+    desk.becomes("Synced")
+    commit = {"metadata.annotations": {"agentpackage.dev/git-revision": "refused"}}
+    desk.edit({**commit, GRANT: ["nope"]}).becomes("PreflightFailed")
+    embedded.console(WIDER)
+    assert "gitRevision" not in desk.has_revisions("Apply", "DriftCorrection")[1]
+    assert "Revision 0 -> 1" in run("diff", "invoice-desk").stdout
+
+
+@pytest.mark.parametrize("hidden", ["\U000e0101", "\ufe01", "\u3164", "\u034f", "\ufe0f", "\u202e"])
+def test_what_shows_as_nothing_is_spelt_out(hidden):
+    assert printable(f"é{hidden}") == "é" + hidden.encode("unicode_escape").decode()
+
+
+def test_an_emoji_stays_as_it_is():
+    assert printable("⚠\ufe0f") == "⚠\ufe0f"

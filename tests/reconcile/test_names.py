@@ -129,6 +129,11 @@ def test_an_agentstop_is_verified_only_if_the_command_made_it(team, agentpkg):
     restored.create()
     assert reader.has_revisions("Apply", "Stop")[1]["by"] == {"name": "x", "verified": False}
 
+    later = team.package({"metadata.name": "later", "spec.mailbox": None})
+    later.becomes("Synced")
+    ours.edit({"spec.names": ["later"]})
+    assert later.has_revisions("Apply", "Stop")[1]["by"]["verified"] is False
+
 
 def test_every_audit_line_has_the_same_keys(team, operator, embedded):
     desk = team.package(ALWAYS)

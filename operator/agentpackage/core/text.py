@@ -7,14 +7,24 @@ from agentpackage.core.data import Json, digest
 
 VALUE_LIMIT = 120
 MESSAGE_LIMIT = 500
+# Python takes these for printable, and they show as nothing: fillers, and variation selectors, but
+# for the one that makes a symbol an emoji.
+_BLANK = re.compile(
+    r"[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0e\uffa0"
+    r"\U000e0100-\U000e01ef]|(?<![\u2000-\u2bff\U0001f000-\U0001faff])\ufe0f"
+)
 _SHORTENED = re.compile(r".{39}… \([\d,]+ characters, [0-9a-f]{8}\)")
 
 
 def printable(text: str) -> str:
     """Spell out control, direction and invisible characters, so that they cannot act or hide."""
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    if not text.isprintable():
+        text = "".join(c if c.isprintable() else _escaped(c) for c in text)
+    return text if text.isascii() else _BLANK.sub(lambda found: _escaped(found[0]), text)
+
+
+def _escaped(character: str) -> str:
+    return character.encode("unicode_escape").decode()
 
 
 def line(text: str, limit: int = MESSAGE_LIMIT) -> str:

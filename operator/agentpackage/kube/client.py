@@ -64,6 +64,10 @@ class Kube:
             response_class=Response,
         )
 
+    async def sign_in(self) -> None:
+        """For a caller with a time limit, which must not count a person's time at a prompt."""
+        await self._connection.credential()
+
     async def get(self, path: str) -> Json:
         """None if it is not there."""
         try:

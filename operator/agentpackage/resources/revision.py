@@ -95,6 +95,11 @@ def stored_size(value: Json) -> int:
     return len(text.encode(errors="replace")) + 5 * sum(map(text.count, "<>&"))
 
 
+class KeptValue(Model):
+    path: str = Field(description="The field of `document`.")
+    value: Any = Field(None, description="Left out, the field was not sent.")
+
+
 class RevisionSpec(Model):
     resource: Subject = Field(description="The resource that it is about.")
     number: int | None = Field(None, description="It counts that resource's revisions, but plans.")
@@ -104,6 +109,9 @@ class RevisionSpec(Model):
     summary: str = Field("", description="What happened, in a few words.")
     document: dict[str, Any] | None = Field(
         None, description="The spec that was applied, in the vendor's form."
+    )
+    kept: list[KeptValue] | None = Field(
+        None, description="Ignored and sticky values that were sent in place of the spec's."
     )
     changes: list[WholeChange] | None = Field(None, description="The plan, widening first.")
     is_cut: bool | None = Field(None, description="Whether the changes were shortened to fit.")

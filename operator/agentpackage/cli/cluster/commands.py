@@ -81,7 +81,7 @@ def diff(
         Option("--from", min=0, metavar="N", help="0 is nothing. Default: the one before --to."),
     ] = None,
     end: Annotated[
-        int | None, Option("--to", min=1, metavar="N", help="Default: the last applied.")
+        int | None, Option("--to", min=1, metavar="N", help="Default: the last change.")
     ] = None,
     namespace: o.Namespace = None,
     context: o.KubeContext = None,

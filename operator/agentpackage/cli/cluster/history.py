@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 from agentpackage.cli import changes
 from agentpackage.cli.cluster.selection import Selection, split
 from agentpackage.cli.output import FINDINGS, FINE, CommandError, emit_json, note, say, table
-from agentpackage.core.data import Json
+from agentpackage.core.data import Json, put
 from agentpackage.core.plan import Change, tally, widest_first
 from agentpackage.core.planning import SWITCH_ON, SWITCHED_OFF
 from agentpackage.core.text import summary
@@ -50,8 +51,7 @@ def history(selection: Selection, output: str) -> int:
 
 def diff(selection: Selection, start: int | None, end: int | None, output: str) -> int:
     revisions = selection.visit(partial(_read, selection))
-    with_spec = [index for index, revision in enumerate(revisions) if revision.document]
-    after = revisions[: _index(revisions, end, max(with_spec, default=len(revisions) - 1)) + 1]
+    after = revisions[: _index(revisions, end, _last_change(revisions)) + 1]
     before = revisions[: _index(revisions, start, len(after) - 2) + 1]
     if not before and start is None and after[0].number != 1:
         raise CommandError(f"no revision before {after[0].number} is kept, to compare it with")
@@ -145,10 +145,26 @@ def _changes(
 
 
 def _spec(kind: AgentKind[Any], revisions: Sequence[RevisionSpec]) -> Any:
-    document = next((r.document for r in reversed(revisions) if r.document), None)
+    document = next((_sent(r) for r in reversed(revisions) if r.document), None)
     if isinstance(parsed := check_live(kind.model, document), list):
         raise CommandError(f"the spec of revision {revisions[-1].number} is no longer kept")
     return parsed
+
+
+def _sent(revision: RevisionSpec) -> Json:
+    document = revision.document
+    for kept in revision.kept or []:
+        document = put(document, kept.path, kept.value)
+    return document
+
+
+def _last_change(revisions: Sequence[RevisionSpec]) -> int:
+    """The newest that changed the spec. A drift correction usually does not."""
+    sent = [
+        (index, _sent(revision)) for index, revision in enumerate(revisions) if revision.document
+    ]
+    changed = [index for (_, old), (index, new) in pairwise([(0, None), *sent]) if old != new]
+    return max(changed, default=len(revisions) - 1)
 
 
 def _is_off(revisions: Sequence[RevisionSpec]) -> bool:

@@ -29,6 +29,7 @@ from agentpackage.resources import names
 
 SELF_REVIEW = names.ResourceType("authentication.k8s.io", "SelfSubjectReview", "selfsubjectreviews")
 AT_ONCE = 16
+NAME_SECONDS = 3
 POLL_SECONDS = 0.2
 
 Test = Callable[[Resource], bool]
@@ -133,12 +134,14 @@ async def carry_out(
 
 
 async def own_name(kube: Kube) -> str | None:
-    """As the API server knows the user. A stop must not fail for want of it."""
+    """As the API server knows the user. A stop must not fail or wait for want of it."""
     review = {"apiVersion": SELF_REVIEW.api_version, "kind": SELF_REVIEW.kind}
+    await kube.sign_in()
     try:
-        answer = await kube.request("POST", SELF_REVIEW.path(), review)
-    except KubeError as error:
-        note(f"Your name will not be recorded: {error}.", "yellow")
+        async with asyncio.timeout(NAME_SECONDS):
+            answer = await kube.request("POST", SELF_REVIEW.path(), review)
+    except (KubeError, TimeoutError) as error:
+        note(f"Your name will not be recorded: {str(error) or 'asking took too long'}.", "yellow")
         return None
     return str(answer["status"]["userInfo"]["username"])
 

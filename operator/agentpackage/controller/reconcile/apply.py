@@ -11,7 +11,7 @@ from agentpackage.controller.reconcile.outcome import Outcome, Unchecked, refuse
 from agentpackage.controller.reconcile.plan import Proposal, drift_of
 from agentpackage.controller.reconcile.reconciliation import Reconciliation
 from agentpackage.controller.reconcile.state import fingerprints
-from agentpackage.controller.reconcile.status import MOST_ENTRIES
+from agentpackage.controller.reconcile.status import MOST_ENTRIES, short_changes
 from agentpackage.core.data import at
 from agentpackage.core.interfaces import (
     Absent,
@@ -34,13 +34,16 @@ from agentpackage.resources.status import Approved, Intent
 
 # It must be gone from the cluster before the agent is switched on, or the next stop would trust it.
 CONFIRMED = "status.record.stopConfirmed"
+DRIFT = "status.drift"
 
 
 async def apply(
     run: Reconciliation[Doc], access: PlatformAccess[Doc], proposal: Proposal[Doc]
 ) -> Outcome:
-    if not (proposal.situation.spec_changed or run.resource.status.drift or run.record.intent):
-        run.audit_drift(proposal.comparison.drift())  # It will be gone before a status shows it.
+    if not (proposal.situation.spec_changed or run.record.intent):
+        drift = proposal.comparison.drift()
+        if short_changes(run.resource, drift, "declared", "live") != at(run.resource.raw, DRIFT):
+            run.audit_drift(drift)  # It will be gone before a status shows it.
     return await act(run, access, proposal, await record_intent(run, proposal))
 
 
@@ -110,7 +113,9 @@ async def keep(run: Reconciliation[Doc], proposal: Proposal[Doc]) -> Outcome:
         approved = await people.earlier_approval(run, proposal.digest) if was_ours else None
         _note_applied(run, proposal, comparison, what, stopped_by_us=proposal.stopped_by_us)
         cause = Cause.APPLY if was_ours else Cause.ADOPT
-        revisions.add_applied(run, cause, comparison.declared, changes, approved=approved)
+        revisions.add_applied(
+            run, cause, comparison.declared, changes, (), approved, comparison.desired
+        )
     return _synced(run, comparison)
 
 
@@ -156,6 +161,7 @@ async def _read_back(
         situation.plan.changes,
         _differences(after, observed),
         run.record.notes.approved,
+        proposal.comparison.desired,
     )
     note(run, observed)
     return _synced(run, after)

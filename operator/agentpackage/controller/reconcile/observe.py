@@ -79,8 +79,7 @@ async def _note_landed_write(run: Reconciliation[Doc], live: Live[Doc]) -> None:
     # If it is still the spec, planning will find that there is nothing left to do.
     is_superseded = intent.digest not in (run.resource.digest, record.applied.digest)
     if is_superseded and not (intent.result or record.notes.was_refused):
-        # A stop must not wait for a revision to be read.
-        changes = () if run.is_switching_off else await revisions.changes_up_to(run, live.doc)
+        changes = await revisions.changes_up_to(run, live.doc)
         approved = await people.earlier_approval(run, intent.digest)
         run.record = run.record.with_applied(digest=intent.digest).intending(None)
         run.record = run.record.released(kind.version(live.doc), "found to have been applied")

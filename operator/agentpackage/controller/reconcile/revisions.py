@@ -10,9 +10,9 @@ from agentpackage.controller.history.store import owner_of
 from agentpackage.controller.reconcile.outcome import Outcome, Waiting
 from agentpackage.controller.reconcile.reconciliation import Reconciliation
 from agentpackage.controller.reconcile.status import short_changes
-from agentpackage.core.data import Json, at
+from agentpackage.core.data import Json, at, put
 from agentpackage.core.interfaces import Doc
-from agentpackage.core.plan import Change, widest_first
+from agentpackage.core.plan import Change, Effect, widest_first
 from agentpackage.core.text import line
 from agentpackage.core.validation import check_live
 from agentpackage.kube.errors import KubeError
@@ -21,13 +21,15 @@ from agentpackage.resources.status import Approved, now
 
 # How long a status waits for its revision's name. A slower write goes on, and is found later.
 WAIT_SECONDS = 2
+NOT_KNOWN = Change("", "an earlier spec", "this one, by changes that are not known", Effect.WIDENS)
 
 
 def add(run: Reconciliation[Doc], cause: Cause, summary: str, **facts: Json) -> None:
     """Logs a change at once. `write` stores it, when that can delay nothing urgent."""
     spec = _spec(run, cause, summary, facts)
     run.unwritten.append(spec)
-    told = {"cause": spec.cause, "planId": spec.plan_id, "by": spec.by}
+    told: Json = {"cause": spec.cause, "planId": spec.plan_id, "by": spec.by}
+    told["gitRevision"] = spec.git_revision
     run.audit("revision", f"Revision: {summary}", changes=spec.changes or (), **told)
 
 
@@ -38,13 +40,18 @@ def add_applied(
     changes: Sequence[Change] = (),
     read_back: Sequence[Change] = (),
     approved: Approved | None = None,
+    sent: Doc | None = None,
 ) -> None:
+    is_the_spec = run.record.applied and run.record.applied.digest == run.resource.digest
     run.record = run.record.noting(revision=None, approved=None)
     add(
         run,
         cause,
         run.record.history[0].summary if run.record.history else "found as declared",
         document=doc.wire(),
+        kept=_kept(run, doc, sent) if sent and sent is not doc else None,
+        # The resource's commit is that of its spec, which may be a newer one.
+        gitRevision=run.git_revision if is_the_spec else None,
         changes=run.whole(changes),
         readBack=short_changes(run.resource, read_back, "declared", "live"),
         planId=approved and approved.plan_id,
@@ -52,11 +59,21 @@ def add_applied(
     )
 
 
+def _kept(run: Reconciliation[Doc], declared: Doc, sent: Doc) -> list[Json]:
+    paths = dict.fromkeys([*run.resource.ignore, *run.resource.kind.format.sticky(sent)])
+    ours, theirs = declared.wire(), sent.wire()
+    differing = (path for path in paths if at(ours, path) != at(theirs, path))
+    return [put({"path": path}, "value", at(theirs, path)) for path in differing]
+
+
 async def changes_up_to(run: Reconciliation[Doc], doc: Doc) -> Sequence[Change]:
     """For a write that is found to have landed, when its plan is no longer at hand."""
     applied, before = run.record.applied, None
-    if applied and applied.version and (before := await last_applied(run)) is None:
-        return ()
+    if applied and applied.version:
+        # A stop must not wait for a revision to be read.
+        before = None if run.is_switching_off else await last_applied(run)
+        if before is None:
+            return (NOT_KNOWN,)
     kind = run.resource.kind.format
     return widest_first(await run.compute(lambda: kind.changes(before, kind.merge(doc, before))))
 

@@ -42,7 +42,8 @@ class Stop:
     # Its deletion has been seen, and the resources that it held are being told.
     is_lifted: bool = False
     by: str | None = None
-    # Admission checks the name on one that `agentpkg` made. Any other may come from a backup.
+    # Admission checks the name on one that `agentpkg` made. Any other may come from a backup, and
+    # an edit may be anyone's.
     is_by_cli: bool = False
     agents: dict[Agent, Origin] = field(default_factory=dict)
     uids: set[str] = field(default_factory=set)
@@ -78,7 +79,8 @@ class Holds:
         if stop is None or stop.uid != metadata["uid"]:
             stop = self.stops[name] = Stop(name, metadata["uid"], agents=_recorded(raw))
         stop.by = metadata.get("annotations", {}).get(STOPPED_BY)
-        stop.is_by_cli = CLI_MANAGER in (e["manager"] for e in metadata.get("managedFields", ()))
+        managers = (entry["manager"] for entry in metadata.get("managedFields", ()))
+        stop.is_by_cli = CLI_MANAGER in managers and metadata["generation"] == 1
         if stop.generation == metadata["generation"]:
             return False
         stop.generation, stop.spec = metadata["generation"], parse_stop(raw)

@@ -75,8 +75,9 @@ class Keeper:
         if "deletionTimestamp" not in raw["metadata"]:
             if names.LIFT_FINALIZER not in finalizers:
                 await self._set_finalizers([*finalizers, names.LIFT_FINALIZER])
-                await self._audit()
             await self._report(raw)
+            if at(raw, "status.observedGeneration") != self.stop.generation:
+                await self._audit()
         elif names.LIFT_FINALIZER in finalizers and await self._lift():
             await self._set_finalizers([f for f in finalizers if f != names.LIFT_FINALIZER])
 
@@ -84,7 +85,8 @@ class Keeper:
         stop = self.stop
         by = await self._context.names.person(stop.by, may_verify=stop.is_by_cli)
         subject = names.AGENT_STOP.kind, None, stop.name
-        audit.record("stop", subject, "Stop: made", by=by, stopReason=stop.reason)
+        what = "made" if stop.generation == 1 else "edited"
+        audit.record("stop", subject, f"Stop: {what}", by=by, stopReason=stop.reason)
 
     async def _lift(self) -> bool:
         """Whether it may go. Until every resource has noted that it was lifted, it must stay."""
