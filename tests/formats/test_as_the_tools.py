@@ -100,6 +100,7 @@ def test_what_we_write_is_accepted_and_means_the_same_to_both(tmp_path):
         ("spec: {isActive: no}\n", "write false, or use quotes"),
         ("spec: 2026-01-31\n", "put quotes around it"),
         ("spec: {a: }\n", "has no value"),
+        ("spec:\n  a: &x\n    b:\n  c: [*x]\n", "has no value"),
         ("spec: ! 12\n", "has a tag"),
         ("spec: >\n  a\n   b\n", "use |"),
         ("spec: |\n  a", "end the file with one"),

@@ -85,15 +85,23 @@ def read_with_disputes(text: str) -> Iterator[tuple[Json, dict[str, Place], list
         raise UnreadableError(message, (line, 1)) from None
 
 
+@dataclass(frozen=True)
+class _Anchored:
+    value: Json
+    weight: int
+    first_dispute: list[Dispute]
+    has_blank: bool
+
+
 @dataclass
 class _Builder:
     text: str
     events: Iterator[Json]
     places: dict[str, Place] = field(default_factory=dict)
-    # Each one's value, its weight, and the first dispute in it.
-    anchors: dict[str, tuple[Json, int, list[Dispute]]] = field(default_factory=dict)
+    anchors: dict[str, _Anchored] = field(default_factory=dict)
     disputed: list[Dispute] = field(default_factory=list)
     is_in_braces: bool = False
+    blanks: int = 0  # nulls that are written as nothing at all
     weight: int = 0
     repeated: int = 0
 
@@ -111,7 +119,7 @@ class _Builder:
     def _value(self, event: Json, path: str, depth: int) -> Json:
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event, path)
-        before, disputes_before = self.weight, len(self.disputed)
+        before, disputes_before, blanks_before = self.weight, len(self.disputed), self.blanks
         self.weight += VALUE_WEIGHT
         # An anchor takes effect where it stands: it hides an earlier one, and one inside hides it.
         self.anchors.pop(event.anchor, None)
@@ -125,7 +133,9 @@ class _Builder:
             value = self._collection(event, path, depth + 1)
         if event.anchor and event.anchor not in self.anchors:
             first_dispute = self.disputed[disputes_before : disputes_before + 1]
-            self.anchors[event.anchor] = value, self.weight - before, first_dispute
+            self.anchors[event.anchor] = _Anchored(
+                value, self.weight - before, first_dispute, self.blanks > blanks_before
+            )
         return value
 
     def _dispute(
@@ -145,9 +155,14 @@ class _Builder:
             return disputes.in_block(event.style, event.value, ends_file=is_cut)
         if event.style == '"' and "\\/" in self.text[start:end].replace("\\\\", ""):
             return "has \\/, which kubectl refuses in YAML; write /"
-        if value is None and not event.value and (self.is_in_braces or event.anchor):
-            return "has no value, which is null to kubectl and empty text to kustomize"
+        if value is None and not event.value:
+            return self._blank()
         return None if event.style or event.tag else disputes.in_unquoted(event.value, value)
+
+    def _blank(self) -> str | None:
+        self.blanks += 1
+        message = "has no value, which in braces is null to kubectl and empty text to kustomize"
+        return message if self.is_in_braces else None
 
     def _collection(self, event: Json, path: str, depth: int) -> Json:
         is_list = isinstance(event, yaml.SequenceStartEvent)
@@ -162,14 +177,15 @@ class _Builder:
         if event.anchor not in self.anchors:
             message = f"has no anchor for *{summary(event.anchor)}; if it is text, put it in quotes"
             raise UnreadableError(message, _place(event.start_mark))
-        value, weight, disputed = self.anchors[event.anchor]
-        self.disputed += [replace(dispute, path=path) for dispute in disputed]
-        self.weight += weight
-        self.repeated += weight
+        anchored = self.anchors[event.anchor]
+        self.disputed += [replace(dispute, path=path) for dispute in anchored.first_dispute]
+        self._dispute(path, event, self._blank() if anchored.has_blank else None)
+        self.weight += anchored.weight
+        self.repeated += anchored.weight
         if self.repeated > MAX_REPEATED:
             message = f"has aliases that expand to more than {MAX_REPEATED >> 20} MiB"
             raise UnreadableError(message, _place(event.start_mark))
-        return value
+        return anchored.value
 
     def _sequence(self, path: str, depth: int) -> list[Json]:
         items: list[Json] = []

@@ -9,7 +9,7 @@ from pathlib import Path
 from agentpackage.cli.files import inputs
 from agentpackage.cli.files.findings import Finding
 from agentpackage.cli.files.sides import Side
-from agentpackage.core.data import Json, at, digest
+from agentpackage.core.data import Json, at, digest, objects
 from agentpackage.resources import files
 from agentpackage.resources.manifests import may_be_ours
 
@@ -29,6 +29,7 @@ DEPLOYERS = {
     "kustomize.config.k8s.io": ("Kustomization", "Component"),
     "kustomize.toolkit.fluxcd.io": ("Kustomization",),
 }
+PATCHING = {"patches", "components", "postBuild", "postRenderers"}
 OR_EXCLUDE = "or, if it cannot touch an agent, leave it out with --exclude"
 
 
@@ -96,9 +97,14 @@ def _digest_of_folder(marker: Path, side: Side) -> str | None:
 def _deployers(old: Side, new: Side) -> Iterator[Finding]:
     known = {digest(document.value) for document in old.given.foreign}
     for document in new.given.foreign:
-        is_reported = document.file.name in RENDERERS
-        if _deploys(document.value) and not is_reported and digest(document.value) not in known:
-            message = f"can deploy or patch agents, and is new or changed; review it, {OR_EXCLUDE}"
+        if document.file.name in RENDERERS or not _deploys(document.value):
+            continue
+        # Even a patch that stays the same may come to match an agent, by a new label.
+        if any(PATCHING & found.keys() for _, found in objects(document.value)):
+            message = f"may patch agents; compare what it renders, {OR_EXCLUDE}"
+            yield obstacle(document.file, message, document.place(""))
+        elif digest(document.value) not in known:
+            message = f"can deploy agents, and is new or changed; review it, {OR_EXCLUDE}"
             yield obstacle(document.file, message, document.place(""))
 
 

@@ -36,7 +36,8 @@ def run(
     errors = sum(finding.severity == "error" for finding in found)
     others = Counter(d.value["kind"].removeprefix("Agent").lower() for d in given.other_kinds)
     tally = {"agent": len(given.agents), **others}
-    checked = " and ".join(count(number, noun) for noun, number in tally.items())
+    *first, last = (count(number, noun) for noun, number in tally.items())
+    checked = f"{', '.join(first)} and {last}" if first else last
     verdict = f"{count(errors, 'error')}, {count(len(found) - errors, 'warning')}"
     note(f"Checked {checked}: {verdict if found else 'no problems'}.", "red" if errors else "green")
     return FINDINGS if errors else FINE

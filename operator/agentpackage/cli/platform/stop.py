@@ -51,6 +51,9 @@ def run(
     )
     if not names:  # The files say what is to be stopped.
         results += [(finding.file, "the file cannot be read") for finding in read.unreadable]
+        results += [
+            (str(file), "the file cannot be read") for file in read.skipped if file in files
+        ]
     for name, fault in results:
         say(
             f"{name}: NOT stopped: {fault}" if fault else f"{name}: stopped",
