@@ -24,7 +24,8 @@ def dry_run(cluster, mode, path):
 
 @MODES
 def test_what_validate_passes_the_server_takes(cluster, tmp_path, mode):
-    write(tmp_path, [*RESOURCES, *map(mutated, range(CASES))])
+    not_ascii = edited(RESOURCES[2], {"spec.outermind.exportPath": "é/{name}"})
+    write(tmp_path, [*RESOURCES, not_ascii, *map(mutated, range(CASES))])
     refused = {finding["file"] for finding in in_process.findings(tmp_path) if is_error(finding)}
     assert not refused & {str(tmp_path / f"{number}.json") for number in range(len(RESOURCES))}
     for file in tmp_path.iterdir():

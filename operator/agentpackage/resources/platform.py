@@ -34,8 +34,16 @@ def _certificates(bundle: str) -> str:
         raise refusal("must hold PEM certificates, as they are or in base64") from None
 
 
+def _ascii(path: str) -> str:
+    """To the API server, the pattern's \\w takes only ASCII."""
+    if not path.isascii():
+        raise refusal("must be ASCII")
+    return path
+
+
 ExportPath = Annotated[
     str,
+    AfterValidator(_ascii),
     Matches(
         r"[\w/.~?=&-]*\{name\}[\w/.~?=&-]*", "must be a path below the URL, with {name} in it once"
     ),
