@@ -193,6 +193,35 @@ spec:
                       items:
                         type: string
                       type: array
+                    callers:
+                      description: The callerRefs, as they were applied.
+                      items:
+                        properties:
+                          namespace:
+                            description: That of its resource.
+                            type: string
+                          name:
+                            description: Its resource.
+                            type: string
+                          effect:
+                            description: allow or deny.
+                            type: string
+                          agent:
+                            description: Its name on the platform. Until that is known, its resource's.
+                            type: string
+                          agentId:
+                            description: The platform's id for it, once known.
+                            type: string
+                          state:
+                            description: Resolved, Remembered (its resource is gone), Pending, NotFound or NoId.
+                            type: string
+                        required:
+                          - namespace
+                          - name
+                          - effect
+                          - agent
+                        type: object
+                      type: array
                   required:
                     - name
                     - target

@@ -20,3 +20,6 @@ spec:
         limits: {maxDailyUsageCost: 25, maxMonthlyUsageCost: 500}
         autonomy: auto_low
         capabilities: {mailboxBinding: true}
+      require:
+        supervisor: true
+        reviewPolicies: [approval_queue, mailbox_draft]

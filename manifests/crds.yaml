@@ -518,6 +518,35 @@ spec:
                     agentId:
                       description: The platform's id for the agent.
                       type: string
+                    callers:
+                      description: The callerRefs, as they were applied.
+                      items:
+                        properties:
+                          agent:
+                            description: Its name on the platform. Until that is known, its resource's.
+                            type: string
+                          agentId:
+                            description: The platform's id for it, once known.
+                            type: string
+                          effect:
+                            description: allow or deny.
+                            type: string
+                          name:
+                            description: Its resource.
+                            type: string
+                          namespace:
+                            description: That of its resource.
+                            type: string
+                          state:
+                            description: Resolved, Remembered (its resource is gone), Pending, NotFound or NoId.
+                            type: string
+                        required:
+                          - namespace
+                          - name
+                          - effect
+                          - agent
+                        type: object
+                      type: array
                     count:
                       description: Applies so far. It makes each approval good for one.
                       type: integer
@@ -553,6 +582,109 @@ spec:
                 appliedVersion:
                   description: The version that the platform took.
                   type: string
+                authority:
+                  description: What the agent may do, as last seen.
+                  properties:
+                    callers:
+                      description: Who may call it, if it is an SME.
+                      properties:
+                        allow:
+                          description: The ids that it admits.
+                          items:
+                            type: string
+                          type: array
+                        deny:
+                          description: The ids that it excludes.
+                          items:
+                            type: string
+                          type: array
+                        mode:
+                          description: explicit_callers or all_internal_eligible.
+                          type: string
+                      required:
+                        - mode
+                      type: object
+                    email:
+                      description: Its reach by email. A definition states none.
+                      type: string
+                    isCut:
+                      description: Whether a list was too long to give whole.
+                      type: boolean
+                    knowledge:
+                      description: Its knowledge bases, or what it retrieves.
+                      items:
+                        type: string
+                      type: array
+                    mailbox:
+                      description: The mailbox that it watches.
+                      type: string
+                    review:
+                      description: Which of its actions a person sees first.
+                      enum:
+                        - read-only
+                        - all
+                        - partial
+                        - none
+                      type: string
+                    slack:
+                      description: Its reach in Slack.
+                      type: string
+                    source:
+                      description: It is `applied` where the platform does not show the agent.
+                      enum:
+                        - live
+                        - applied
+                        - declared
+                      type: string
+                    supervisor:
+                      description: The person who answers for it.
+                      type: string
+                    teams:
+                      description: Its reach in Teams.
+                      type: string
+                    tools:
+                      description: The tools that it holds.
+                      items:
+                        type: string
+                      type: array
+                    usdPerDay:
+                      description: A package's daily cap.
+                      type: number
+                    usdPerRun:
+                      description: A definition's cap for a turn.
+                      type: number
+                  required:
+                    - review
+                  type: object
+                callers:
+                  description: What each of callerRefs stands for.
+                  items:
+                    properties:
+                      agent:
+                        description: Its name on the platform. Until that is known, its resource's.
+                        type: string
+                      agentId:
+                        description: The platform's id for it, once known.
+                        type: string
+                      effect:
+                        description: allow or deny.
+                        type: string
+                      name:
+                        description: Its resource.
+                        type: string
+                      namespace:
+                        description: That of its resource.
+                        type: string
+                      state:
+                        description: Resolved, Remembered (its resource is gone), Pending, NotFound or NoId.
+                        type: string
+                    required:
+                      - namespace
+                      - name
+                      - effect
+                      - agent
+                    type: object
+                  type: array
                 conditions:
                   description: Ready, and what qualifies it.
                   items:
@@ -771,6 +903,17 @@ spec:
                     checked:
                       description: A digest of what drift was last measured from.
                       type: string
+                    dependsDigest:
+                      description: Of how those stood at the last look.
+                      type: string
+                    dependsOn:
+                      description: Its callers' resources, and its SMEs.
+                      items:
+                        type: string
+                      type: array
+                    givesNoId:
+                      description: Whether an apply answered with no id.
+                      type: boolean
                     heldBy:
                       description: The AgentStops that hold it.
                       items:
@@ -1046,6 +1189,35 @@ spec:
                           description: Which agents may call it. Left out, none may, whatever is live.
                           nullable: true
                           properties:
+                            callerRefs:
+                              description: Callers by name. They are sent as exceptions.
+                              items:
+                                properties:
+                                  effect:
+                                    description: Admits or excludes that caller.
+                                    enum:
+                                      - allow
+                                      - deny
+                                    type: string
+                                  name:
+                                    description: An AgentPackage on the same AgentPlatform.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                                    type: string
+                                  namespace:
+                                    description: Left out, this resource's.
+                                    maxLength: 63
+                                    nullable: true
+                                    pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                  - name
+                                  - effect
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              maxItems: 100
+                              nullable: true
+                              type: array
                             exceptions:
                               description: Callers to admit or exclude. The list replaces the live one.
                               items:
@@ -1465,6 +1637,35 @@ spec:
                     agentId:
                       description: The platform's id for the agent.
                       type: string
+                    callers:
+                      description: The callerRefs, as they were applied.
+                      items:
+                        properties:
+                          agent:
+                            description: Its name on the platform. Until that is known, its resource's.
+                            type: string
+                          agentId:
+                            description: The platform's id for it, once known.
+                            type: string
+                          effect:
+                            description: allow or deny.
+                            type: string
+                          name:
+                            description: Its resource.
+                            type: string
+                          namespace:
+                            description: That of its resource.
+                            type: string
+                          state:
+                            description: Resolved, Remembered (its resource is gone), Pending, NotFound or NoId.
+                            type: string
+                        required:
+                          - namespace
+                          - name
+                          - effect
+                          - agent
+                        type: object
+                      type: array
                     count:
                       description: Applies so far. It makes each approval good for one.
                       type: integer
@@ -1500,6 +1701,109 @@ spec:
                 appliedVersion:
                   description: The version that the platform took.
                   type: string
+                authority:
+                  description: What the agent may do, as last seen.
+                  properties:
+                    callers:
+                      description: Who may call it, if it is an SME.
+                      properties:
+                        allow:
+                          description: The ids that it admits.
+                          items:
+                            type: string
+                          type: array
+                        deny:
+                          description: The ids that it excludes.
+                          items:
+                            type: string
+                          type: array
+                        mode:
+                          description: explicit_callers or all_internal_eligible.
+                          type: string
+                      required:
+                        - mode
+                      type: object
+                    email:
+                      description: Its reach by email. A definition states none.
+                      type: string
+                    isCut:
+                      description: Whether a list was too long to give whole.
+                      type: boolean
+                    knowledge:
+                      description: Its knowledge bases, or what it retrieves.
+                      items:
+                        type: string
+                      type: array
+                    mailbox:
+                      description: The mailbox that it watches.
+                      type: string
+                    review:
+                      description: Which of its actions a person sees first.
+                      enum:
+                        - read-only
+                        - all
+                        - partial
+                        - none
+                      type: string
+                    slack:
+                      description: Its reach in Slack.
+                      type: string
+                    source:
+                      description: It is `applied` where the platform does not show the agent.
+                      enum:
+                        - live
+                        - applied
+                        - declared
+                      type: string
+                    supervisor:
+                      description: The person who answers for it.
+                      type: string
+                    teams:
+                      description: Its reach in Teams.
+                      type: string
+                    tools:
+                      description: The tools that it holds.
+                      items:
+                        type: string
+                      type: array
+                    usdPerDay:
+                      description: A package's daily cap.
+                      type: number
+                    usdPerRun:
+                      description: A definition's cap for a turn.
+                      type: number
+                  required:
+                    - review
+                  type: object
+                callers:
+                  description: What each of callerRefs stands for.
+                  items:
+                    properties:
+                      agent:
+                        description: Its name on the platform. Until that is known, its resource's.
+                        type: string
+                      agentId:
+                        description: The platform's id for it, once known.
+                        type: string
+                      effect:
+                        description: allow or deny.
+                        type: string
+                      name:
+                        description: Its resource.
+                        type: string
+                      namespace:
+                        description: That of its resource.
+                        type: string
+                      state:
+                        description: Resolved, Remembered (its resource is gone), Pending, NotFound or NoId.
+                        type: string
+                    required:
+                      - namespace
+                      - name
+                      - effect
+                      - agent
+                    type: object
+                  type: array
                 conditions:
                   description: Ready, and what qualifies it.
                   items:
@@ -1718,6 +2022,17 @@ spec:
                     checked:
                       description: A digest of what drift was last measured from.
                       type: string
+                    dependsDigest:
+                      description: Of how those stood at the last look.
+                      type: string
+                    dependsOn:
+                      description: Its callers' resources, and its SMEs.
+                      items:
+                        type: string
+                      type: array
+                    givesNoId:
+                      description: Whether an apply answered with no id.
+                      type: boolean
                     heldBy:
                       description: The AgentStops that hold it.
                       items:
@@ -2077,6 +2392,42 @@ spec:
                             type: object
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
+                      require:
+                        description: The least that they must have.
+                        nullable: true
+                        properties:
+                          guardrails:
+                            description: A definition must have them all.
+                            items:
+                              minLength: 1
+                              type: string
+                            nullable: true
+                            type: array
+                          instructions:
+                            description: Sentences that the instructions must hold. Line breaks may differ.
+                            items:
+                              minLength: 1
+                              type: string
+                            nullable: true
+                            type: array
+                          reviewPolicies:
+                            description: A package must use one. `none` counts only if listed.
+                            items:
+                              enum:
+                                - request_human_input
+                                - approval_queue
+                                - mailbox_draft
+                                - none
+                              type: string
+                            minItems: 1
+                            nullable: true
+                            type: array
+                          supervisor:
+                            description: 'Whether a package must name a supervisor. Default: false.'
+                            nullable: true
+                            type: boolean
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   nullable: true
@@ -2283,6 +2634,35 @@ spec:
                     agentId:
                       description: The platform's id for the agent.
                       type: string
+                    callers:
+                      description: The callerRefs, as they were applied.
+                      items:
+                        properties:
+                          agent:
+                            description: Its name on the platform. Until that is known, its resource's.
+                            type: string
+                          agentId:
+                            description: The platform's id for it, once known.
+                            type: string
+                          effect:
+                            description: allow or deny.
+                            type: string
+                          name:
+                            description: Its resource.
+                            type: string
+                          namespace:
+                            description: That of its resource.
+                            type: string
+                          state:
+                            description: Resolved, Remembered (its resource is gone), Pending, NotFound or NoId.
+                            type: string
+                        required:
+                          - namespace
+                          - name
+                          - effect
+                          - agent
+                        type: object
+                      type: array
                     count:
                       description: Applies so far. It makes each approval good for one.
                       type: integer

@@ -31,7 +31,7 @@ spec:
     kpis:
       - {metric: resolution_rate, target: 0.85, direction: maximize}
   tools:
-    grant: [lookup_employee, reply_email]
+    grant: [lookup_employee, reply_email, sme_expense-expert]
   mailbox:
     address: expenses@example.com
     rateLimitPerHour: 40

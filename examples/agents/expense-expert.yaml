@@ -24,7 +24,11 @@ spec:
       escalationTypes: [clarification_needed, exception_request]
       knowledgeAccessLevel: own
       # Always declare this. Left out, it shuts out every caller.
-      invocationPolicy: {mode: all_internal_eligible}
+      invocationPolicy:
+        mode: explicit_callers
+        callerRefs:
+          - {name: invoice-desk, effect: allow}
+          - {name: claims-desk, effect: allow}
   designEvidence:
     purpose: Give one consistent reading of the expense policy.
     objectives: [Name the section behind each answer]

@@ -54,6 +54,10 @@ def site(request, tmp_path_factory):
 def test_the_examples_go_ready_and_show_no_diff(site):
     for file in site.git.agents.iterdir():
         site.agent(file.stem).becomes("Synced")
+    expert = site.agent("expense-expert").until(lambda status: "warnings" not in status)
+    policy = site.platform.agent("expense-expert")["sme"]["invocationPolicy"]
+    assert [caller["state"] for caller in expert["callers"]] == ["Resolved", "Resolved"]
+    assert len(policy["exceptions"]) == 2
     assert site.platform.agent()["isActive"]
     assert serving(site.platform) == "1.0.0"
     assert site.tool.differences() == ""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from agentpackage.controller.cached import CachedResource, Claim, cached, shrink, version_of
+from agentpackage.controller.references import References
 from agentpackage.core.data import Json
 from agentpackage.core.problem import Problem
 from agentpackage.kube.client import NAMESPACE
@@ -40,6 +41,7 @@ class Cache:
         self.platforms: dict[str, Platform] = {}
         self.labels: dict[str, dict[str, str]] = {}
         self.stops: dict[str, Json] = {}
+        self.references = References(self.claimants)
         self.listener: Listener | None = None
         self._namespaces: dict[str, str] = {}  # each one's uid, by name
         self._claimants: dict[Claim, tuple[str, ...]] = {}
@@ -98,6 +100,7 @@ class Cache:
         if new:
             self.agents[new.uid] = new
             self._claimants[new.claim] = (*self._claimants.get(new.claim, ()), new.uid)
+        self.references.update(old, new)
         if self.listener:
             self.listener.agent_changed(old, new)
 

@@ -89,6 +89,11 @@ class CachedResource:
     is_deleted: bool
     has_stray_name: bool
     has_revision: bool
+    agent_id: str | None
+    gives_no_id: bool
+    # See `references`.
+    depends_on: tuple[str, ...]
+    depends_digest: str | None
     # The AgentStops that its status names.
     held_by: tuple[str, ...]
     stop_owners: StopOwners
@@ -145,6 +150,10 @@ def cached(kind: AgentKind[Any], raw: Json) -> CachedResource:
         is_deleted="deletionTimestamp" in metadata,
         has_stray_name=bool(names.stray_names(annotations)),
         has_revision=bool(at(status, "record.revision")),
+        agent_id=at(status, "applied.agentId"),
+        gives_no_id=bool(at(status, "record.givesNoId")),
+        depends_on=tuple(dict.fromkeys(map(intern, items_at(status, "record.dependsOn")))),
+        depends_digest=at(status, "record.dependsDigest"),
         held_by=tuple(items_at(status, "record.heldBy")),
         stop_owners=stop_owners,
         labelling=hash(tuple(metadata.get("labels", {}).items())),

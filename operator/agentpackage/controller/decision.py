@@ -24,6 +24,12 @@ class Situation:
     overwrites_unreadable: bool = False
     # The agent was stopped, and the stop went missing, as in a restore.
     lifts_lost_stop: bool = False
+    # An agent's old requirements may stay unmet while it narrows. It must not lose another.
+    newly_misses: bool = False
+    # One of callerRefs has come to mean another agent, which another team can bring about.
+    moves_reference: bool = False
+    # It only sends the ids of callers that were applied by name.
+    only_sends_ids: bool = False
 
 
 def situation_of(
@@ -56,7 +62,7 @@ def decide(situation: Situation) -> Verdict:
         return Verdict.KEEP
     if situation.was_sent:
         return Verdict.LEAVE_TO_PLATFORM
-    if situation.exceeds_ceiling and not situation.plan.only_narrows:
+    if situation.newly_misses or (situation.exceeds_ceiling and not situation.plan.only_narrows):
         return Verdict.REFUSE
     if situation.is_approved:
         return Verdict.APPLY
@@ -67,6 +73,7 @@ def decide(situation: Situation) -> Verdict:
 
 
 def why_it_waits(situation: Situation) -> str | None:
+    """The first of these hold whatever `approval` says."""
     if situation.undoes_outside_stop:
         return "it switches on an agent that was switched off on the platform"
     if situation.lifts_lost_stop:
@@ -75,6 +82,10 @@ def why_it_waits(situation: Situation) -> str | None:
         return "it changes an agent that this resource has never managed"
     if situation.overwrites_unreadable:
         return "it overwrites an agent whose live state cannot be read"
+    if situation.moves_reference:
+        return "the name of a caller has come to mean another agent"
+    if situation.only_sends_ids:
+        return None
     if situation.approval == "Always":
         return "every plan needs approval"
     if situation.approval == "Widening" and situation.plan.widens:

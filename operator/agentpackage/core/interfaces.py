@@ -4,12 +4,14 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Generic, Protocol, TypeVar
 
+from agentpackage.core.authority import Authority
 from agentpackage.core.ceiling import Ceiling
 from agentpackage.core.data import Json
 from agentpackage.core.model import Model
 from agentpackage.core.plan import Change
 from agentpackage.core.problem import Problem
 from agentpackage.core.reason import Reason
+from agentpackage.core.requirements import Requirements
 
 Doc = TypeVar("Doc", bound=Model)
 
@@ -53,6 +55,10 @@ class Kind(Protocol[Doc]):
     def warnings(self, declared: Doc, live: Doc | None) -> list[Problem]: ...
 
     def exceeds(self, doc: Doc, ceiling: Ceiling) -> list[Problem]: ...
+
+    def misses(self, doc: Doc, required: Requirements) -> list[Problem]: ...
+
+    def authority(self, doc: Doc) -> Authority: ...
 
 
 @dataclass(frozen=True)
@@ -117,6 +123,10 @@ class Client(Protocol[Doc]):
         """Return if the platform answers and takes the key."""
 
     async def names(self) -> list[str]: ...
+
+    async def ids(self) -> dict[str, str]:
+        """The agents' ids by name, as far as the platform lists them."""
+        return {}
 
     async def catalog(self) -> dict[str, list[str]]:
         """What a document may refer to, by heading."""

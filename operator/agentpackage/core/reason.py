@@ -8,6 +8,7 @@ class Reason(StrEnum):
 
     APPLYING = "Applying"
     PLATFORM_UNAVAILABLE = "PlatformUnavailable"
+    DEPENDENCY_NOT_READY = "DependencyNotReady"
 
     AWAITING_APPROVAL = "AwaitingApproval"
     HELD_BY_PLATFORM = "HeldByPlatform"
@@ -26,7 +27,7 @@ class Reason(StrEnum):
 
 
 # The operator gets past these by itself.
-PROGRESSING = frozenset({Reason.APPLYING, Reason.PLATFORM_UNAVAILABLE})
+PROGRESSING = frozenset({Reason.APPLYING, Reason.PLATFORM_UNAVAILABLE, Reason.DEPENDENCY_NOT_READY})
 # A person chose these, or has yet to choose.
 WAITING = frozenset(
     {Reason.AWAITING_APPROVAL, Reason.HELD_BY_PLATFORM, Reason.STOPPED, Reason.SUSPENDED}

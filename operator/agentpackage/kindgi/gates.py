@@ -56,6 +56,11 @@ def separate_approver(old: Json, new: Json) -> Effect:
     return containment(gains=bool(after - before), loses=bool(before - after))
 
 
+def mode(definition: Json, tool: str, *, writes: bool) -> Asking:
+    """When a call of this tool waits for a person."""
+    return _modes(definition, tool)[0 if writes else 1]
+
+
 def _of_modes(old: Json, new: Json, tool: str | None = None) -> Effect:
     """A definition does not say which tools write, so both cases count."""
     return worst(*map(_asking, _modes(old, tool), _modes(new, tool)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from agentpackage.core.authority import Authority
 from agentpackage.core.ceiling import Ceiling, above, outside
 from agentpackage.core.data import Json, at, digest
 from agentpackage.core.interfaces import Kind, Refused
@@ -9,8 +10,10 @@ from agentpackage.core.limits import of_any_document
 from agentpackage.core.plan import Change
 from agentpackage.core.problem import Problem, preflight
 from agentpackage.core.reason import Reason
+from agentpackage.core.requirements import Requirements, unmet, unsaid
+from agentpackage.core.text import summary
 from agentpackage.core.validation import check
-from agentpackage.kindgi import effects, limits, rules
+from agentpackage.kindgi import authority, effects, limits, rules, template
 from agentpackage.kindgi.definition import Definition
 from agentpackage.kindgi.hazards import hazards
 
@@ -71,6 +74,18 @@ class Definitions(Kind[Definition]):
             problems += outside("tool", f"tools[{index}].id", tool.id, ceiling.tools)
         cost = doc.budget.max_cost_usd if doc.budget else None
         return [*problems, *above("budget.maxCostUsd", cost, ceiling.limits.max_cost_usd)]
+
+    def misses(self, doc: Definition, required: Requirements) -> list[Problem]:
+        lacking = (name for name in required.guardrails if name not in doc.guardrails)
+        # A stored prompt can change without us, so it is sure to say nothing.
+        texts = template.certain(doc.instructions) if isinstance(doc.instructions, str) else []
+        return [
+            *(unmet("guardrails", f"must have {summary(name)}") for name in lacking),
+            *unsaid("instructions", texts, required),
+        ]
+
+    def authority(self, doc: Definition) -> Authority:
+        return authority.of(doc)
 
 
 DEFINITIONS = Definitions()

@@ -32,6 +32,7 @@ _PLAIN_VARIABLE = re.compile(
     re.ASCII,
 )
 BLOCKS = ("if", "unless", "case", "for", "tablerow", "capture")
+_HARMLESS_TAGS = ("assign", "cycle", "decrement", "echo", "else", "elsif", "increment", "when")
 _TAG_OR_OUTPUT = re.compile(r"\{\{.*?(?:\}\}|\Z)|\{%.*?(?:%\}|\Z)", re.S)
 _TAG_NAME = re.compile(r"\{%-?\s*(\w+)")
 _STRING = re.compile(r""""[^"\\]*"|'[^'\\]*'""")
@@ -60,6 +61,25 @@ def unclosed(text: str) -> str | None:
         if tags[block] != tags[f"end{block}"]:
             return f"it has {tags[block]} {block} and {tags[f'end{block}']} end{block}"
     return None
+
+
+def certain(text: str) -> list[str]:
+    """The stretches of plain text that every rendering has: those outside any block. It ends at
+    the first tag that could hide what follows, or whose end is in doubt."""
+    stretches, start, blocks = [], 0, list[str]()
+    for found in _TAG_OR_OUTPUT.finditer(text):
+        stretches += [] if blocks else [text[start : found.start()]]
+        start, is_tag = found.end(), found[0].startswith("{%")
+        name = tag[1] if (tag := _TAG_NAME.match(found[0])) else ""
+        if {"'", '"'} & set(_STRING.sub("", found[0])):
+            return stretches
+        if name in BLOCKS:
+            blocks.append(name)
+        elif blocks and name == f"end{blocks[-1]}":
+            blocks.pop()
+        elif is_tag and name not in _HARMLESS_TAGS:
+            return stretches
+    return stretches if blocks else [*stretches, text[start:]]
 
 
 @lru_cache(maxsize=8)

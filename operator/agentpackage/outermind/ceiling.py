@@ -1,10 +1,11 @@
-"""Where a package goes beyond a ceiling."""
+"""Where a package goes beyond a ceiling, or falls short of a requirement."""
 
 from collections.abc import Iterator
 from typing import get_args
 
 from agentpackage.core.ceiling import Autonomy, Ceiling, Reach, above, beyond, excess, outside
 from agentpackage.core.problem import Problem
+from agentpackage.core.requirements import Requirements, unmet, unsaid
 from agentpackage.outermind.document import Agent, Mailbox, Package, Sme
 from agentpackage.outermind.effects import BUILT_IN_TOOL
 
@@ -26,6 +27,16 @@ def exceeds(package: Package, ceiling: Ceiling) -> Iterator[Problem]:
     if spec.review_policy != "none":
         path = "spec.escalation.reviewPolicy"
         yield from outside("review_policy", path, spec.review_policy, ceiling.review_policies)
+
+
+def misses(package: Package, required: Requirements) -> Iterator[Problem]:
+    spec = package.spec
+    if required.supervisor and not spec.agent.supervisor_email:
+        yield unmet("spec.agent.supervisorEmail", "is required by the access rule")
+    if required.review_policies and spec.review_policy not in required.review_policies:
+        offer = " or ".join(required.review_policies)
+        yield unmet("spec.escalation.reviewPolicy", f"must be {offer}")
+    yield from unsaid("spec.agent.instructions", [spec.agent.instructions], required)
 
 
 def _agent(agent: Agent, ceiling: Ceiling) -> Iterator[Problem]:

@@ -41,6 +41,12 @@ class OutermindClient(Client[Package]):
     async def names(self) -> list[str]:
         return _names(await self._read(PACKAGES))
 
+    async def ids(self) -> dict[str, str]:
+        listing = await self.http.get(PACKAGES)  # The route is not documented, and may be absent.
+        rows = (row for _, row in objects(listing.body) if listing.ok)
+        pairs = ((row.get("name"), row.get("agentId")) for row in rows)
+        return {n: i.lower() for n, i in pairs if isinstance(n, str) and isinstance(i, str)}
+
     async def catalog(self) -> dict[str, list[str]]:
         tools = await self._read(f"{CATALOG}/tools")
         barred = {o.get("name") for _, o in objects(tools) if o.get("coveredByCeiling") is False}

@@ -10,7 +10,10 @@ from agentpackage.core.model import Amount, Filled, Matches, Model, Number, Uuid
 
 API_VERSION = "provisioning.outermind.ai/v1"
 KIND = "AgentPackage"
+# Before an SME's name, this gives the tool by which other agents call it.
+SME_TOOL = "sme_"
 
+NAME_PATTERN = "[a-z0-9][a-z0-9-]{1,62}"
 NAME_FORM = "2 to 63 lowercase letters, digits and hyphens, with no hyphen first"
 
 # For the CRD and the JSON Schema, which cannot call a library.
@@ -36,10 +39,7 @@ def _must_be_true(value: bool) -> bool:
 
 Name = Annotated[
     str,
-    Matches(
-        "[a-z0-9][a-z0-9-]{1,62}",
-        f"must be {NAME_FORM}",
-    ),
+    Matches(NAME_PATTERN, f"must be {NAME_FORM}"),
 ]
 Version = Annotated[
     str,

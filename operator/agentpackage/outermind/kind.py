@@ -3,15 +3,17 @@
 from collections.abc import Collection
 
 from agentpackage.core import limits
+from agentpackage.core.authority import Authority
 from agentpackage.core.ceiling import Ceiling
 from agentpackage.core.data import Json, at, digest, put
 from agentpackage.core.interfaces import Kind, Refused
 from agentpackage.core.plan import Change
 from agentpackage.core.problem import Problem, preflight
 from agentpackage.core.reason import Reason
+from agentpackage.core.requirements import Requirements
 from agentpackage.core.validation import check
+from agentpackage.outermind import authority, merge, rules
 from agentpackage.outermind import ceiling as bounds
-from agentpackage.outermind import merge, rules
 from agentpackage.outermind.document import Package
 from agentpackage.outermind.effects import PACKAGE
 
@@ -74,6 +76,12 @@ class Packages(Kind[Package]):
 
     def exceeds(self, doc: Package, ceiling: Ceiling) -> list[Problem]:
         return list(bounds.exceeds(doc, ceiling))
+
+    def misses(self, doc: Package, required: Requirements) -> list[Problem]:
+        return list(bounds.misses(doc, required))
+
+    def authority(self, doc: Package) -> Authority:
+        return authority.of(doc)
 
 
 PACKAGES = Packages()

@@ -6,13 +6,13 @@ from functools import cached_property
 from typing import Generic
 
 from agentpackage.core import limits
-from agentpackage.core.data import Json, at, digest, join, within, without
+from agentpackage.core.data import Json, at, digest, join, put, within, without
 from agentpackage.core.interfaces import Doc
 from agentpackage.core.problem import Problem, invalid, unknown
 from agentpackage.core.validation import check, did_you_mean
-from agentpackage.resources import names
-from agentpackage.resources.kinds import AgentKind
-from agentpackage.resources.status import Status, read_status
+from agentpackage.resources import callers, names
+from agentpackage.resources.kinds import PACKAGE_KIND, AgentKind
+from agentpackage.resources.status import Caller, Status, read_status
 from agentpackage.resources.sync import Sync
 
 ROOT_FIELDS = ("apiVersion", "kind", "metadata", "spec", "status")
@@ -26,6 +26,8 @@ class AgentResource(Generic[Doc]):
     stops: tuple[tuple[str, str], ...] = ()
     # The limit for which its spec was cut to an outline, if it was.
     cut_for: Problem | None = None
+    # What its callerRefs stand for, once someone has looked them up.
+    callers: tuple[Caller, ...] = ()
 
     def __str__(self) -> str:
         return f"{self.kind.api.kind} {self.namespace}/{self.name}"
@@ -81,17 +83,19 @@ class AgentResource(Generic[Doc]):
 
     @cached_property
     def document(self) -> Json:
-        return self.kind.to_document(self.raw)
+        return callers.with_ids(self.kind.to_document(self.raw), self.callers)
 
     @cached_property
     def digest(self) -> str:
         """Of the document. Argo CD's actions drop nulls from a spec, so one that differs from
         what was sent only by a null that means nothing has the digest of what was sent."""
-        own, status = digest(self.document), self.status
+        status, named = self.status, list(map(str, self.callers))
+        own = digest(self.document, *named)
         sent = {record.digest for record in (status.applied, status.intent) if record}
         if not sent or own in sent:
             return own
-        return next((d for d in map(digest, self.kind.synonyms(self.document)) if d in sent), own)
+        spellings = (digest(document, *named) for document in self.kind.synonyms(self.document))
+        return next((found for found in spellings if found in sent), own)
 
     @property
     def agent_name(self) -> str:
@@ -163,7 +167,7 @@ class AgentResource(Generic[Doc]):
 
     def _beyond_limits_outside_document(self) -> Problem | None:
         rest = {**without(self.raw, *ROOT_FIELDS), "spec": {"sync": at(self.raw, "spec.sync")}}
-        return limits.of_any_document(rest)
+        return limits.of_any_document(put(rest, callers.REFS, at(self.raw, callers.REFS)))
 
     def placed(self, problems: Iterable[Problem]) -> list[Problem]:
         return [replace(p, path=self.written_path(p.path)) for p in problems]
@@ -184,6 +188,8 @@ class AgentResource(Generic[Doc]):
             yield unknown(key, did_you_mean(key, ROOT_FIELDS))
         if isinstance(problems := self._parse_sync(), list):
             yield from (replace(p, path=f"spec.sync.{p.path}".rstrip(".")) for p in problems)
+        if self.kind is PACKAGE_KIND:
+            yield from callers.problems(self.raw, self.sync.ignored())
         if self.agent_name != self.kind.format.name(self.document):
             message = f"cannot change; this resource has applied {self.agent_name}"
             yield invalid(self.kind.identity, message)
@@ -191,6 +197,8 @@ class AgentResource(Generic[Doc]):
     def _hinted(self, problem: Problem) -> Problem:
         """`spec` has fields that the document lacks, and a typo may be meant for one of them."""
         parent, _, key = problem.path.rpartition(".")
+        if problem.code == "unknown_field" and parent == callers.POLICY:
+            return unknown(problem.path, did_you_mean(key, ("mode", "exceptions", callers.FIELD)))
         if problem.code != "unknown_field" or parent != "spec":
             return problem
         return unknown(join(parent, key), did_you_mean(key, self.kind.spec_schema()["properties"]))

@@ -11,6 +11,7 @@ from agentpackage.kindgi.definition import Definition
 from agentpackage.kindgi.kind import DEFINITIONS
 from agentpackage.outermind.document import Metadata, Package, Spec
 from agentpackage.outermind.kind import PACKAGES
+from agentpackage.resources import callers
 from agentpackage.resources.names import AGENT_DEFINITION, AGENT_PACKAGE, ResourceType
 from agentpackage.resources.platform import Endpoint, PlatformSpec, Target
 from agentpackage.resources.sync import PackageSync, Sync
@@ -102,7 +103,7 @@ class PackageKind(AgentKind[Package]):
     stops_by_applying = True
 
     def to_document(self, resource: Json) -> Json:
-        spec = resource.get("spec", {})
+        spec = callers.without_refs(resource).get("spec", {})
         metadata = spec.get("package", {}) if isinstance(spec, dict) else {}
         if isinstance(metadata, dict):
             metadata = {"name": at(resource, "metadata.name"), **metadata}
@@ -140,7 +141,9 @@ class PackageKind(AgentKind[Package]):
             "required": ["version"],
         }
         properties = {"package": package, **spec["properties"]}
-        return {**spec, "properties": properties, "required": ["package", *spec["required"]]}
+        whole = {**spec, "properties": properties, "required": ["package", *spec["required"]]}
+        steps = callers.REFS.removeprefix("spec").replace(".", ".properties.").removeprefix(".")
+        return put(whole, steps, callers.schema())
 
     def connect(self, http: "Http", target: Target, export_path: str | None) -> Client[Package]:
         from agentpackage.outermind.client import OutermindClient
@@ -197,6 +200,14 @@ def object_name(agent_name: str) -> str:
         return agent_name
     words = re.findall("[a-z0-9]+", agent_name[:54].lower())
     return "-".join([*words, digest(agent_name)[:8]])
+
+
+def file_name(word: str, name: str, *, is_shared: bool = False) -> str:
+    """For a resource of the kind `word`. Windows and kustomize each keep some names to themselves,
+    and no file system takes one as long as Kubernetes does."""
+    is_taken = is_shared or re.match(r"(con|prn|aux|nul|com\d|lpt\d|kustomization)(\.|$)", name)
+    stem = name if len(name) <= 100 else f"{name[:91]}-{digest(name)[:8]}"
+    return f"{word}_{stem}.yaml" if is_taken else f"{stem}.yaml"
 
 
 def _moved(path: str, old: str, new: str) -> str:

@@ -18,7 +18,7 @@ from agentpackage.resources.kinds import DEFINITION_KIND, PACKAGE_KIND, AgentKin
 from agentpackage.resources.names import AGENT_PLATFORM, AGENT_REVISION, AGENT_STOP, GROUP
 from agentpackage.resources.platform import parse_platform
 from agentpackage.resources.revision import RevisionSpec
-from agentpackage.resources.status import PlatformStatus, Status
+from agentpackage.resources.status import Caller, PlatformStatus, Status
 from agentpackage.resources.stop import StopStatus, parse_stop
 from agentpackage.resources.sync import Sync
 
@@ -71,6 +71,10 @@ class Manifest(Generic[Doc]):
     @property
     def ignore(self) -> list[str]:
         return self.resource.ignore if self.resource else []
+
+    @property
+    def callers(self) -> tuple[Caller, ...]:
+        return self.resource.callers if self.resource else ()
 
     @cached_property
     def parsed(self) -> Doc | list[Problem]:

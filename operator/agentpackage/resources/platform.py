@@ -10,8 +10,10 @@ from pydantic import AfterValidator, Field
 
 from agentpackage.core.ceiling import Ceiling, covers
 from agentpackage.core.data import Json, at, items_at, join
+from agentpackage.core.interfaces import Doc, Kind
 from agentpackage.core.model import Filled, Matches, Model, Number, Uuid, refusal
 from agentpackage.core.problem import Problem, invalid, missing
+from agentpackage.core.requirements import Requirements
 from agentpackage.core.validation import check
 from agentpackage.resources.sync import Approval, ObjectName
 from agentpackage.transport import address
@@ -104,6 +106,15 @@ class Access(Model):
     )
     key_secrets: KeySecrets = Field(KeySecrets(), description="Their own key for each vendor.")
     ceiling: Ceiling | None = Field(None, description="The most that their agents may be given.")
+    require: Requirements | None = Field(None, description="The least that they must have.")
+
+    def violations(self, kind: Kind[Doc], doc: Doc) -> list[Problem]:
+        """Where an agent is above the ceiling, or short of a requirement."""
+        excess = kind.exceeds(doc, self.ceiling) if self.ceiling else []
+        return [*excess, *self.misses(kind, doc)]
+
+    def misses(self, kind: Kind[Doc], doc: Doc) -> list[Problem]:
+        return kind.misses(doc, self.require) if self.require else []
 
     def covers(self, agent: str, project: str) -> bool:
         """Whether the agent may be managed at all, whatever it is allowed to do."""

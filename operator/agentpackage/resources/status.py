@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from agentpackage.core.authority import Authority
 from agentpackage.core.data import Json
 from agentpackage.core.model import Model
 from agentpackage.core.validation import check_live
@@ -23,6 +24,28 @@ class Condition(Model):
     observed_generation: int | None = Field(None, description="The generation that it is about.")
 
 
+class Caller(Model):
+    namespace: str = Field(description="That of its resource.")
+    name: str = Field(description="Its resource.")
+    effect: str = Field(description="allow or deny.")
+    agent: str = Field(description="Its name on the platform. Until that is known, its resource's.")
+    agent_id: str | None = Field(None, description="The platform's id for it, once known.")
+    state: str | None = Field(
+        None, description="Resolved, Remembered (its resource is gone), Pending, NotFound or NoId."
+    )
+
+    def __str__(self) -> str:
+        return f"{self.effect} {self.who}"
+
+    @property
+    def key(self) -> str:
+        return f"{self.namespace}/{self.name}" if self.namespace else self.name
+
+    @property
+    def who(self) -> str:
+        return self.key if self.agent == self.name else f"{self.key} (the agent {self.agent})"
+
+
 class Applied(Model):
     name: str = Field(description="The agent's name on the platform.")
     target: str = Field(description="The URL and project.")
@@ -33,6 +56,7 @@ class Applied(Model):
     agent_id: str | None = Field(None, description="The platform's id for the agent.")
     tools: dict[str, str] | None = Field(None, description="The tool versions that are pinned.")
     sticky: list[str] | None = Field(None, description="The sticky values that a spec has set.")
+    callers: list[Caller] | None = Field(None, description="The callerRefs, as they were applied.")
 
 
 class Intent(Model):
@@ -79,6 +103,9 @@ class Record(Model):
     unverified_name: str | None = Field(
         None, description="The stopped-by annotation, if the resource was created with it."
     )
+    gives_no_id: bool | None = Field(None, description="Whether an apply answered with no id.")
+    depends_on: list[str] | None = Field(None, description="Its callers' resources, and its SMEs.")
+    depends_digest: str | None = Field(None, description="Of how those stood at the last look.")
     was_refused: bool | None = Field(None, description="Whether the last write was refused.")
     operator_namespace: str | None = Field(None, description="Where the operator's Lease is.")
 
@@ -145,6 +172,8 @@ class Status(PlatformStatus):
     applied_version: str | None = Field(None, description="The version that the platform took.")
     applied: Applied | None = Field(None, description="What the operator must remember.")
     record: Record | None = Field(None, description="What else it must remember.")
+    authority: Authority | None = Field(None, description="What the agent may do, as last seen.")
+    callers: list[Caller] | None = Field(None, description="What each of callerRefs stands for.")
     intent: Intent | None = Field(None, description="A write that may have reached the platform.")
     plan: WaitingPlan | None = Field(None, description="The plan that waits for approval.")
     drift: list[Drift] | None = Field(None, description="Edits made on the platform.")

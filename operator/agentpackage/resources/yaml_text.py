@@ -302,3 +302,8 @@ def write(*documents: Json) -> str:
     return yaml.dump_all(
         documents, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**20
     )
+
+
+def scalar(text: str) -> str:
+    """One line of text, with quotes if it needs them."""
+    return write([text]).removeprefix("- ").rstrip("\n")

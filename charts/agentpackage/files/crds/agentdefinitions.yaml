@@ -608,6 +608,35 @@ spec:
                       items:
                         type: string
                       type: array
+                    callers:
+                      description: The callerRefs, as they were applied.
+                      items:
+                        properties:
+                          namespace:
+                            description: That of its resource.
+                            type: string
+                          name:
+                            description: Its resource.
+                            type: string
+                          effect:
+                            description: allow or deny.
+                            type: string
+                          agent:
+                            description: Its name on the platform. Until that is known, its resource's.
+                            type: string
+                          agentId:
+                            description: The platform's id for it, once known.
+                            type: string
+                          state:
+                            description: Resolved, Remembered (its resource is gone), Pending, NotFound or NoId.
+                            type: string
+                        required:
+                          - namespace
+                          - name
+                          - effect
+                          - agent
+                        type: object
+                      type: array
                   required:
                     - name
                     - target
@@ -678,6 +707,17 @@ spec:
                     unverifiedName:
                       description: The stopped-by annotation, if the resource was created with it.
                       type: string
+                    givesNoId:
+                      description: Whether an apply answered with no id.
+                      type: boolean
+                    dependsOn:
+                      description: Its callers' resources, and its SMEs.
+                      items:
+                        type: string
+                      type: array
+                    dependsDigest:
+                      description: Of how those stood at the last look.
+                      type: string
                     wasRefused:
                       description: Whether the last write was refused.
                       type: boolean
@@ -686,6 +726,109 @@ spec:
                       type: string
                   type: object
                   description: What else it must remember.
+                authority:
+                  properties:
+                    source:
+                      description: It is `applied` where the platform does not show the agent.
+                      enum:
+                        - live
+                        - applied
+                        - declared
+                      type: string
+                    email:
+                      description: Its reach by email. A definition states none.
+                      type: string
+                    teams:
+                      description: Its reach in Teams.
+                      type: string
+                    slack:
+                      description: Its reach in Slack.
+                      type: string
+                    review:
+                      description: Which of its actions a person sees first.
+                      enum:
+                        - read-only
+                        - all
+                        - partial
+                        - none
+                      type: string
+                    supervisor:
+                      description: The person who answers for it.
+                      type: string
+                    mailbox:
+                      description: The mailbox that it watches.
+                      type: string
+                    tools:
+                      description: The tools that it holds.
+                      items:
+                        type: string
+                      type: array
+                    knowledge:
+                      description: Its knowledge bases, or what it retrieves.
+                      items:
+                        type: string
+                      type: array
+                    usdPerDay:
+                      description: A package's daily cap.
+                      type: number
+                    usdPerRun:
+                      description: A definition's cap for a turn.
+                      type: number
+                    callers:
+                      properties:
+                        mode:
+                          description: explicit_callers or all_internal_eligible.
+                          type: string
+                        allow:
+                          description: The ids that it admits.
+                          items:
+                            type: string
+                          type: array
+                        deny:
+                          description: The ids that it excludes.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                        - mode
+                      type: object
+                      description: Who may call it, if it is an SME.
+                    isCut:
+                      description: Whether a list was too long to give whole.
+                      type: boolean
+                  required:
+                    - review
+                  type: object
+                  description: What the agent may do, as last seen.
+                callers:
+                  description: What each of callerRefs stands for.
+                  items:
+                    properties:
+                      namespace:
+                        description: That of its resource.
+                        type: string
+                      name:
+                        description: Its resource.
+                        type: string
+                      effect:
+                        description: allow or deny.
+                        type: string
+                      agent:
+                        description: Its name on the platform. Until that is known, its resource's.
+                        type: string
+                      agentId:
+                        description: The platform's id for it, once known.
+                        type: string
+                      state:
+                        description: Resolved, Remembered (its resource is gone), Pending, NotFound or NoId.
+                        type: string
+                    required:
+                      - namespace
+                      - name
+                      - effect
+                      - agent
+                    type: object
+                  type: array
                 intent:
                   properties:
                     target:

@@ -377,6 +377,42 @@ spec:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
+                      require:
+                        description: The least that they must have.
+                        properties:
+                          supervisor:
+                            description: 'Whether a package must name a supervisor. Default: false.'
+                            type: boolean
+                            nullable: true
+                          reviewPolicies:
+                            description: A package must use one. `none` counts only if listed.
+                            items:
+                              enum:
+                                - request_human_input
+                                - approval_queue
+                                - mailbox_draft
+                                - none
+                              type: string
+                            minItems: 1
+                            type: array
+                            nullable: true
+                          guardrails:
+                            description: A definition must have them all.
+                            items:
+                              minLength: 1
+                              type: string
+                            type: array
+                            nullable: true
+                          instructions:
+                            description: Sentences that the instructions must hold. Line breaks may differ.
+                            items:
+                              minLength: 1
+                              type: string
+                            type: array
+                            nullable: true
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   type: array

@@ -47,6 +47,25 @@ async def apply(
     return await act(run, access, proposal, await record_intent(run, proposal))
 
 
+def owes_id(run: Reconciliation[Doc], proposal: Proposal[Doc]) -> bool:
+    """Whether an SME waits for this agent's id, and sending it again would change nothing."""
+    is_settled = run.record.is_applied(proposal.digest) and not run.record.intent
+    is_safe = is_settled and proposal.comparison.live is not None and not proposal.excess
+    return is_safe and run.context.cache.references.wants_id_of(run.entry)
+
+
+async def learn_id(
+    run: Reconciliation[Doc], access: PlatformAccess[Doc], proposal: Proposal[Doc]
+) -> Outcome:
+    """Only an apply answers with an id. A refusal is the SME's trouble, and not this resource's."""
+    proposal = replace(proposal, situation=replace(proposal.situation, spec_changed=True))
+    outcome = await apply(run, access, proposal)
+    if not run.record.notes.was_refused:
+        return outcome
+    run.record = run.record.intending(None).noting(was_refused=False, gives_no_id=True)
+    return _synced(run, proposal.comparison)
+
+
 async def record_intent(run: Reconciliation[Doc], proposal: Proposal[Doc]) -> Intent:
     """After a crash or a lost answer, this is how we know that we may have applied."""
     kind, desired = run.resource.kind.format, proposal.comparison.desired
@@ -143,12 +162,14 @@ async def _read_back(
     except PlatformError as error:
         observed = Unknown(str(error))
     after = _after(run, proposal, observed, is_final=not run.is_in_the_way.is_set())
+    run.record = run.record.noting(gives_no_id=not done.agent_id)
     if done.agent_id:
         run.record = run.record.with_applied(agent_id=summary(done.agent_id))
     if not isinstance(observed, Unknown) and (remaining := after.plan().changes):
         return _not_shown(run, intent, observed, remaining)
 
     what = str(situation.plan) if situation.spec_changed else f"drift put back, {situation.plan}"
+    what = what if situation.plan.changes else "applied unchanged, to learn its id"
     run.has_no_revisions |= isinstance(run.observed, Absent) and not run.record.count
     run.record = run.record.noting(
         rewrites=list(after.rewrites), is_off_elsewhere=False, start_needs_approval=False
@@ -233,6 +254,8 @@ def _note_applied(
     record = run.record.with_applied(
         digest=proposal.digest, stopped_by_us=stopped_by_us, sticky=sorted(sticky) or None
     )
+    if proposal.digest == run.resource.digest:
+        record = record.with_applied(callers=list(run.resource.callers) or None)
     run.record = record.intending(None).released(kind.version(comparison.desired), what)
     run.record = run.record.noting(is_recovered=False)
     run.note_approval(is_in_force=proposal.digest == run.resource.digest)
@@ -242,6 +265,10 @@ def _synced(run: Reconciliation[Doc], comparison: Comparison[Doc]) -> Outcome:
     if isinstance(live := comparison.observed, Live) and live.agent_id:
         tools = {summary(tool): summary(v) for tool, v in list(live.tools.items())[:MOST_ENTRIES]}
         run.record = run.record.with_applied(agent_id=summary(live.agent_id), tools=tools or None)
+    if isinstance(live, Unknown):
+        run.assumed = comparison.desired
+        if run.record.applied and not run.record.applied.agent_id:
+            run.record = run.record.noting(gives_no_id=True)
     return synced(comparison, drift_of(comparison))
 
 

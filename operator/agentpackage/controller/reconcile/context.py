@@ -1,7 +1,7 @@
 """What every reconcile shares, for one term as leader."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from http import HTTPStatus
@@ -20,6 +20,7 @@ from agentpackage.kube.client import Kube
 from agentpackage.kube.errors import KubeError
 from agentpackage.kube.events import Events
 from agentpackage.resources.agent import AgentResource
+from agentpackage.resources.status import Caller
 
 T = TypeVar("T")
 
@@ -54,7 +55,7 @@ class Context:
             return await asyncio.get_running_loop().run_in_executor(_HEAVY_WORK, work)
 
     async def read(self, entry: CachedResource) -> AgentResource[Any]:
-        """With its spec, unless that is beyond the limits, and with the AgentStops that hold it."""
+        """With its spec, unless that is beyond the limits, its AgentStops and its callers."""
         if entry.is_whole:
             resource = entry.resource()
         else:
@@ -64,4 +65,15 @@ class Context:
             self.cache.put(entry.kind.api, raw)
             resource = AgentResource(entry.kind, without_extras(raw)).bounded()
         stops = tuple((stop.name, stop.reason) for stop in self.holds.of(entry.uid))
-        return replace(resource, stops=stops) if stops else resource
+        return self.with_callers(replace(resource, stops=stops) if stops else resource)
+
+    def with_callers(
+        self, resource: AgentResource[Any], remembered: Iterable[Caller] = ()
+    ) -> AgentResource[Any]:
+        return self.cache.references.resolved(resource, self.outermind_url(resource), remembered)
+
+    def outermind_url(self, resource: AgentResource[Any]) -> str | None:
+        """None for a namespace with no access, which may learn nothing of other teams' agents."""
+        platform = self.cache.spec(resource.sync.platform)
+        may_use = platform and platform.access_for(self.cache.labels.get(resource.namespace, {}))
+        return platform.outermind.url if platform and platform.outermind and may_use else None

@@ -93,7 +93,8 @@ def _measure(run: Reconciliation[Doc], state: State, applied: Doc) -> tuple[Chan
 
 def _inputs(run: Reconciliation[Doc], access: PlatformAccess[Doc]) -> str:
     """Of all that the result depends on. While this stays the same, no revision is read."""
-    observed, record, ceiling = run.observed, run.record, access.rule.ceiling
+    observed, record = run.observed, run.record
+    bounds = access.rule.model_dump(include={"ceiling", "require"})
     live = isinstance(observed, Live) and (observed.doc.wire(), observed.running)
-    policy = run.resource.sync.wire(), approval_in_force(run, access), ceiling and ceiling.wire()
+    policy = run.resource.sync.wire(), approval_in_force(run, access), bounds
     return digest(live, record.applied and record.applied.wire(), policy)

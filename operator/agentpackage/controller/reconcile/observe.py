@@ -66,6 +66,7 @@ async def _recall(run: Reconciliation[Doc], observed: Observation[Doc]) -> None:
         run.record = replace(run.record, has_tombstone=True)
     elif not (isinstance(observed, Live) and shows_our_write(run, observed)):
         await revisions.recover(run, is_absent=isinstance(observed, Absent))
+        run.recall_callers()
 
 
 async def _note_landed_write(run: Reconciliation[Doc], live: Live[Doc]) -> None:
@@ -81,6 +82,8 @@ async def _note_landed_write(run: Reconciliation[Doc], live: Live[Doc]) -> None:
     if is_superseded and not (intent.result or record.notes.was_refused):
         changes = await revisions.changes_up_to(run, live.doc)
         approved = await people.earlier_approval(run, intent.digest)
-        run.record = run.record.with_applied(digest=intent.digest).intending(None)
+        # That spec may have dropped a caller who had no id, and the approval of it too.
+        sent = [caller for caller in run.applied_callers if caller.agent_id] or None
+        run.record = run.record.with_applied(digest=intent.digest, callers=sent).intending(None)
         run.record = run.record.released(kind.version(live.doc), "found to have been applied")
         revisions.add_applied(run, Cause.APPLY, live.doc, changes, approved=approved)

@@ -11,7 +11,7 @@ from agentpackage.core.text import line
 # What to do about each refusal.
 ADVICE = {
     Reason.INVALID: "Fix the spec; `agentpkg validate` finds most faults offline.",
-    Reason.CEILING_EXCEEDED: "Ask for less, or have the ceiling raised.",
+    Reason.CEILING_EXCEEDED: "Change the spec, or ask a cluster admin to change the rule.",
     Reason.PREFLIGHT_FAILED: "Fix the spec or the tenant; it is tried again at each check.",
     Reason.UNAUTHORIZED: "Ask a cluster admin to check the AgentPlatform's key.",
     Reason.VERSION_CONFLICT: "Raise spec.version, or undo the edit.",

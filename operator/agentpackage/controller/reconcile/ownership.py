@@ -49,7 +49,7 @@ def _takes_over(run: Reconciliation[Any], platform: PlatformSpec, other: Resourc
     if kind.target(platform, other.document) != run.target:
         return False
     comparison = compare(kind.format, kind.bind(declared, run.target), run.observed)
-    if rule.ceiling and kind.format.exceeds(comparison.desired, rule.ceiling):
+    if rule.violations(kind.format, comparison.desired):
         return False
     if isinstance(run.observed, Unknown):  # It will send the same spec again, unless that waits.
         is_free = strictest(other.sync.approval, rule.approval) == "Never"

@@ -1,19 +1,23 @@
 """Holds a spec against the live agent, and gathers the facts that deciding needs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Generic, cast
+from typing import Any, Generic, cast
 
 from agentpackage.controller.decision import Situation, situation_of
+from agentpackage.controller.reconcile import waiting
 from agentpackage.controller.reconcile.access import PlatformAccess
 from agentpackage.controller.reconcile.outcome import Unchecked, Waiting
 from agentpackage.controller.reconcile.reconciliation import Reconciliation
 from agentpackage.controller.reconcile.state import Ownership, State, is_off_by_us
-from agentpackage.core.data import digest
+from agentpackage.core.data import digest, put
 from agentpackage.core.interfaces import Absent, Doc, Live, Unknown
-from agentpackage.core.plan import Change, Effect, Plan
+from agentpackage.core.plan import Change, Effect, Plan, widest_first
 from agentpackage.core.planning import Comparison, compare
 from agentpackage.core.problem import Problem
-from agentpackage.resources import names
+from agentpackage.outermind.rules import EXCEPTIONS
+from agentpackage.resources import callers, names
+from agentpackage.resources.status import Caller
 from agentpackage.resources.sync import Approval, strictest
 
 TAKE_OVER = Change("", "not managed", "managed, with its ignored values as they are", Effect.WIDENS)
@@ -91,9 +95,12 @@ def _propose(
         rewrites=record.rewrites,
     )
     plan = _plan(run, state, comparison, spec_changed=spec_changed)
-    plan_id = _plan_id(run, comparison, plan)
-    ceiling = access.rule.ceiling
-    excess = resource.placed(kind.exceeds(comparison.desired, ceiling) if ceiling else [])
+    before = run.applied_callers
+    now = resource.callers if spec_digest == resource.digest else before
+    plan = _with_callers(plan, now, before)
+    plan_id = _plan_id(run, comparison, plan, now)
+    excess = resource.placed(access.rule.violations(kind, comparison.desired))
+    missed = access.rule.misses(kind, comparison.live) if comparison.live else []
     situation = replace(
         situation_of(
             plan,
@@ -108,15 +115,25 @@ def _propose(
         approval=approval_in_force(run, access),
         is_approved=resource.annotation(names.APPROVE) == plan_id,
         exceeds_ceiling=bool(excess),
+        newly_misses=not set(access.rule.misses(kind, comparison.desired)) <= set(missed),
+        moves_reference=callers.is_taken_over(now, before),
+        only_sends_ids=_only_sends_ids(run, plan),
         was_sent=record.result(spec_digest) is not None,
     )
     once_declared = (record.applied and record.applied.sticky) or []
     warnings = resource.placed(comparison.warnings(once_declared, resource.ignore))
     warnings += resource.limit_warnings() if record.is_applied(resource.digest) else []
+    warnings += waiting.warnings(run)
     is_managed = state.ownership is Ownership.OURS and not record.has_tombstone
-    waiting = Waiting(plan_id, plan)
     return Proposal(
-        comparison, situation, waiting, spec_digest, is_managed, stopped_by_us, excess, warnings
+        comparison,
+        situation,
+        Waiting(plan_id, plan),
+        spec_digest,
+        is_managed,
+        stopped_by_us,
+        excess,
+        warnings,
     )
 
 
@@ -132,10 +149,42 @@ def _plan(
     return plan
 
 
-def _plan_id(run: Reconciliation[Doc], comparison: Comparison[Doc], plan: Plan) -> str:
+def _with_callers(plan: Plan, now: Sequence[Caller], before: Sequence[Caller]) -> Plan:
+    if not (now or before):
+        return plan
+
+    def effect(change: Change) -> Effect:
+        # A new agent has nothing to lose, and an id adds nothing to the name that was approved.
+        is_moot = (
+            plan.creates if change.effect is Effect.NARROWS else callers.is_arrival(change, before)
+        )
+        return Effect.NEUTRAL if is_moot else change.effect
+
+    changes = callers.planned(plan.changes, now, before)
+    return replace(plan, changes=widest_first(replace(c, effect=effect(c)) for c in changes))
+
+
+def _only_sends_ids(run: Reconciliation[Any], plan: Plan) -> bool:
+    resource, before = run.resource, tuple(run.applied_callers)
+    if not before or plan.creates or not run.record.applied:
+        return False
+    if isinstance(run.observed, Unknown):  # Its plan is the whole spec, so compare the specs.
+        was = {str(caller): caller.agent_id for caller in before}
+        are_same = all(was.get(str(c), "") in (None, c.agent_id) for c in resource.callers)
+        is_same_spec = replace(resource, callers=before).digest == run.record.applied.digest
+        return are_same and is_same_spec and not run.record.stopped_by_us
+    return all(callers.is_arrival(change, before) for change in plan.changes)
+
+
+def _plan_id(
+    run: Reconciliation[Doc], comparison: Comparison[Doc], plan: Plan, now: Sequence[Caller]
+) -> str:
     """The desired agent and the changes that lead to it stand for the live one too."""
     if not plan.changes:
         return ""
-    resource, changes = run.resource, [(c.path, c.old, c.new) for c in plan.changes]
+    resource, desired = run.resource, comparison.desired.wire()
     when = resource.uid, resource.generation, run.record.target, run.record.count
-    return digest(when, comparison.desired.wire(), changes)
+    changes = [c for c in plan.changes if not callers.is_arrival(c, run.applied_callers)]
+    if now:  # By name, so that an id that arrives does not void an approval.
+        desired = put(desired, EXCEPTIONS, sorted(map(str, now)))
+    return digest(when, desired, [(c.path, c.old, c.new) for c in changes])

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from agentpackage.controller.decision import Verdict, decide, why_it_waits
-from agentpackage.controller.reconcile import apply, delete, drift, people, revisions, stop
+from agentpackage.controller.reconcile import apply, delete, drift, people, revisions, stop, waiting
 from agentpackage.controller.reconcile.access import PlatformAccess, access_for
 from agentpackage.controller.reconcile.observe import observe
 from agentpackage.controller.reconcile.outcome import (
@@ -84,6 +84,8 @@ async def _converge(run: Reconciliation[Doc], *, may_correct: bool = True) -> Ou
         return await _with_drift(run, refused(Reason.CEILING_EXCEEDED, resource.placed(excess)))
 
     state = await observe(run, access)
+    if run.resource.callers != resource.callers:  # A restored resource has recalled their ids.
+        return await _converge(run, may_correct=may_correct)
     proposal = await run.compute(partial(propose, run, access, state, declared))
     count = run.record.count
     outcome = _with_findings(await _carry_out(run, access, proposal), proposal)
@@ -126,7 +128,9 @@ async def _carry_out(
         if objection := await _objection(run, access, proposal, verdict):
             return objection
         if verdict is Verdict.APPLY:
-            return await apply.apply(run, access, proposal)
+            return waiting.for_smes(run, await apply.apply(run, access, proposal))
+        if verdict is Verdict.KEEP and apply.owes_id(run, proposal):
+            return await apply.learn_id(run, access, proposal)
     except PlatformError as error:
         return _failed(run, error)
     return await _without_writing(run, proposal, verdict)
@@ -147,30 +151,33 @@ async def _objection(
     adopts_excess = verdict is Verdict.KEEP and proposal.excess and not proposal.is_managed
     if verdict is Verdict.REFUSE or adopts_excess:
         return refused(Reason.CEILING_EXCEEDED, [*proposal.excess, *problems])
-    return refused(refusal.reason, problems) if refusal else None
+    if refusal:
+        return refused(refusal.reason, problems)
+    if verdict not in (Verdict.APPLY, Verdict.WAIT):
+        return None
+    situation = proposal.situation
+    return waiting.for_callers(run, situation.plan, is_stranger=situation.changes_stranger)
 
 
 async def _without_writing(
     run: Reconciliation[Doc], proposal: Proposal[Doc], verdict: Verdict
 ) -> Outcome:
-    resource, waiting = run.resource, proposal.waiting
+    resource, held = run.resource, proposal.waiting
     if verdict is Verdict.KEEP or proposal.is_managed:
         await run.ensure_finalizer()
     if verdict is Verdict.KEEP:
         return await apply.keep(run, proposal)
     if verdict is Verdict.LEAVE_TO_PLATFORM:
-        return apply.left_to_platform(run, waiting.plan.changes)
-    approve = approve_command(resource, waiting)
+        return apply.left_to_platform(run, held.plan.changes)
+    approve = approve_command(resource, held)
     if verdict is Verdict.WAIT:
-        message = f"The plan, {waiting.plan}, waits because {why_it_waits(proposal.situation)}."
-        return Outcome(
-            Reason.AWAITING_APPROVAL, f"{message} To apply it: {approve}.", waiting=waiting
-        )
+        message = f"The plan, {held.plan}, waits because {why_it_waits(proposal.situation)}."
+        return Outcome(Reason.AWAITING_APPROVAL, f"{message} To apply it: {approve}.", waiting=held)
     run.record, edits = run.record.intending(None), drift_of(proposal.comparison)
     if isinstance(proposal.comparison.observed, Absent):
         message = f"The agent is gone from the platform. To create it again: {approve}."
-        return Outcome(Reason.MISSING, message, edits, waiting)
-    return replace(apply.synced(proposal.comparison, edits), waiting=waiting)
+        return Outcome(Reason.MISSING, message, edits, held)
+    return replace(apply.synced(proposal.comparison, edits), waiting=held)
 
 
 def _with_findings(outcome: Outcome, proposal: Proposal[Doc]) -> Outcome:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from http import HTTPStatus
 from typing import Generic, TypeVar, cast
 
-from agentpackage.controller import audit
+from agentpackage.controller import audit, references
 from agentpackage.controller.cached import CachedResource
 from agentpackage.controller.history.store import owner_of
 from agentpackage.controller.reconcile.context import Context
@@ -17,15 +17,16 @@ from agentpackage.controller.reconcile.state import State
 from agentpackage.controller.reconcile.status import status_of, unless_a_repeat
 from agentpackage.controller.reconcile.transitions import transitions
 from agentpackage.controller.reconcile.writing import OvertakenError, Writer
-from agentpackage.core.data import Json, at, digest
-from agentpackage.core.interfaces import Doc, Observation, Unknown
+from agentpackage.core.data import Json, at, digest, put, without
+from agentpackage.core.interfaces import Absent, Doc, Live, Observation, Unknown
 from agentpackage.core.plan import Change, tally
 from agentpackage.core.text import line
 from agentpackage.kube.errors import KubeError
-from agentpackage.resources import names
+from agentpackage.resources import callers, names
 from agentpackage.resources.agent import AgentResource
 from agentpackage.resources.platform import PlatformSpec, Target
 from agentpackage.resources.revision import RevisionSpec, WholeChange
+from agentpackage.resources.status import Caller
 from agentpackage.resources.sync import Approval, strictest
 
 T = TypeVar("T")
@@ -40,6 +41,9 @@ class Reconciliation(Generic[Doc]):
         self.platform = self._platform()
         self.target = self._target()
         self.record = self._noting_holds(AppliedState.of(resource, str(self.target or "")))
+        self.awaited_smes = self._note_dependencies()
+        # What was last applied, where the platform does not show the agent.
+        self.assumed: Doc | None = None
         self.observed: Observation[Doc] = Unknown("it has not been read")
         self.state: State | None = None
         self.unwritten: list[RevisionSpec] = []
@@ -177,6 +181,36 @@ class Reconciliation(Generic[Doc]):
             # At once, so that a successor does not wait for the watch.
             self.context.cache.drop(self.resource.uid)
 
+    @property
+    def applied_callers(self) -> Sequence[Caller]:
+        return (self.record.applied and self.record.applied.callers) or ()
+
+    def recall_callers(self) -> None:
+        """After a restore, the ids that were remembered are in the record that was recovered."""
+        self.writer.resource = self.context.with_callers(self.resource, self.applied_callers)
+        self.awaited_smes = self._note_dependencies()
+
+    def _note_dependencies(self) -> list[str]:
+        """It gives the tools whose SMEs have yet to be applied."""
+        known, platform = self.context.cache.references, self.claim.platform
+        keys = references.keys_of(self.resource)
+        keys = keys if keys and self.context.outermind_url(self.resource) else []
+        self.record = self.record.noting(
+            depends_on=keys, depends_digest=known.digest(platform, keys)
+        )
+        return [key for key in keys if known.is_on_its_way(platform, key)]
+
+    def _authority(self) -> Json:
+        """What was last seen stays until the agent is seen again."""
+        kind = self.resource.kind.format
+        if not self.record.applied or isinstance(self.observed, Absent):
+            return None
+        if isinstance(self.observed, Live):
+            return kind.authority(self.observed.doc).wire()
+        if self.assumed:
+            return {**kind.authority(self.assumed).wire(), "source": "applied"}
+        return at(self.resource.raw, "status.authority")
+
     def _noting_holds(self, record: AppliedState) -> AppliedState:
         """An AgentStop that is gone without our seeing its deletion has not been lifted."""
         now = [name for name, _ in self.resource.stops]
@@ -216,9 +250,12 @@ class Reconciliation(Generic[Doc]):
         record = self.record.noting(
             stop_reason=self._stop_to_keep(), operator_namespace=self.context.namespace
         )
-        status = status_of(before, record, outcome, self.state)
+        if isinstance(outcome.drift, tuple):
+            drift = callers.named(outcome.drift, before.callers, self.applied_callers)
+            outcome = replace(outcome, drift=tuple(drift))
+        status = put(status_of(before, record, outcome, self.state), "authority", self._authority())
         if revisions.has_old_crds:
-            del status["record"]
+            status = without(status, "record", "authority")
         if outcome.quotes_platform:
             status = unless_a_repeat(status, before.raw["status"])
         if status == before.raw["status"]:

@@ -55,6 +55,7 @@ def status_of(
         "conditions": conditions(old, resource.generation, findings),
         "appliedVersion": record.applied and record.applied.version,
         "applied": record.anywhere and record.anywhere.wire(),
+        "callers": [caller.wire() for caller in resource.callers],
         "intent": record.intent and record.intent.wire(),
         "history": [release.wire() for release in record.history],
         "plan": _plan(resource, outcome.waiting) if outcome.waiting else kept_plan,

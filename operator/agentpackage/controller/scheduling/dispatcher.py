@@ -82,6 +82,9 @@ class Dispatcher:
             if self._must_stop(new):
                 self._overtake(new.uid, by_stop=True)
             self._wake(new.uid)
+        references = self._cache.references
+        for other in filter(references.is_due, list(references.affected(old, new))):
+            self._wake(other.uid)
         if old and (new is None or old.claim != new.claim):
             for other in self._cache.claimants(old.claim):
                 self._add(other.uid, Lane.EDIT)
@@ -128,7 +131,7 @@ class Dispatcher:
         """Whether something of ours on it is missing or left over, though nobody asked."""
         is_held_as_noted = self._context.holds.names(entry.uid) == entry.held_by
         is_untidy = entry.lacks_finalizer or entry.has_stray_name or entry.stop_owners.must_change
-        return is_untidy or not is_held_as_noted
+        return is_untidy or not is_held_as_noted or self._cache.references.is_due(entry)
 
     def _overtake(self, uid: str, *, by_stop: bool) -> None:
         if lock := self._locks.get(uid):

@@ -8,7 +8,7 @@ from agentpackage.core.text import summary
 from agentpackage.core.validation import did_you_mean
 from agentpackage.embedded.store import Store
 from agentpackage.embedded.tenant import Tenant
-from agentpackage.outermind.document import Agent, Mailbox, Package, Spec
+from agentpackage.outermind.document import SME_TOOL, Agent, Mailbox, Package, Spec
 from agentpackage.outermind.effects import BUILT_IN_TOOL
 from agentpackage.outermind.kind import PACKAGES
 
@@ -31,7 +31,7 @@ FLAGS = re.compile(
 
 
 def tools(tenant: Tenant, store: Store) -> list[str]:
-    return [*tenant.tools, *(f"sme_{name}" for name in store.sme_names())]
+    return [*tenant.tools, *(SME_TOOL + name for name in store.sme_names())]
 
 
 def missing_from_tenant(spec: Spec, tenant: Tenant, store: Store) -> Iterator[Problem]:

@@ -1,0 +1,43 @@
+"""What an agent may do, in the terms that an auditor asks about, for both kinds alike."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from pydantic import Field
+
+from agentpackage.core.model import Model, Number
+from agentpackage.core.text import line
+
+# From the most oversight to the least.
+Review = Literal["read-only", "all", "partial", "none"]
+
+# These keep a status small, and lie at or above what a spec may hold in number.
+MOST_NAMES, LONGEST_NAME = 200, 200
+
+
+class Callers(Model):
+    mode: str = Field(description="explicit_callers or all_internal_eligible.")
+    allow: list[str] = Field([], description="The ids that it admits.")
+    deny: list[str] = Field([], description="The ids that it excludes.")
+
+
+class Authority(Model):
+    source: Literal["live", "applied", "declared"] = Field(
+        "live", description="It is `applied` where the platform does not show the agent."
+    )
+    email: str | None = Field(None, description="Its reach by email. A definition states none.")
+    teams: str | None = Field(None, description="Its reach in Teams.")
+    slack: str | None = Field(None, description="Its reach in Slack.")
+    review: Review = Field(description="Which of its actions a person sees first.")
+    supervisor: str | None = Field(None, description="The person who answers for it.")
+    mailbox: str | None = Field(None, description="The mailbox that it watches.")
+    tools: list[str] = Field([], description="The tools that it holds.")
+    knowledge: list[str] = Field([], description="Its knowledge bases, or what it retrieves.")
+    usd_per_day: Number | None = Field(None, description="A package's daily cap.")
+    usd_per_run: Number | None = Field(None, description="A definition's cap for a turn.")
+    callers: Callers | None = Field(None, description="Who may call it, if it is an SME.")
+    is_cut: bool | None = Field(None, description="Whether a list was too long to give whole.")
+
+
+def listed(names: Iterable[str]) -> list[str]:
+    return sorted({line(name, LONGEST_NAME) for name in names})[:MOST_NAMES]

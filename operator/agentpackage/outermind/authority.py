@@ -1,0 +1,39 @@
+"""What a package lets its agent do."""
+
+from agentpackage.core.authority import LONGEST_NAME, Authority, Callers, Review, listed
+from agentpackage.core.text import line
+from agentpackage.outermind.document import Package, Sme, Spec
+
+
+def of(package: Package) -> Authority:
+    spec, agent = package.spec, package.spec.agent
+    return Authority.model_construct(
+        **agent.outbound.wire(),
+        review=_review(spec),
+        supervisor=agent.supervisor_email and line(agent.supervisor_email, LONGEST_NAME),
+        mailbox=line(spec.mailbox.address, LONGEST_NAME) if spec.mailbox else None,
+        tools=listed(spec.tools.grant),
+        knowledge=listed(source.name for source in spec.knowledge_sources),
+        usd_per_day=min(agent.limits.max_daily_usage_cost, agent.limits.max_monthly_usage_cost),
+        callers=_callers(agent.sme) if agent.sme else None,
+    )
+
+
+def _review(spec: Spec) -> Review:
+    """Outermind does not define its levels, so where they leave doubt this reports less review."""
+    level = spec.agent.autonomy and spec.agent.autonomy.level
+    replies_alone = spec.mailbox is not None and spec.mailbox.auto_reply_enabled
+    if level == "investigate_only" and not replies_alone:
+        return "read-only"
+    if level == "full" or spec.review_policy == "none":
+        return "none"
+    return "all" if level == "approve_all" and not replies_alone else "partial"
+
+
+def _callers(sme: Sme) -> Callers:
+    policy = sme.invocation_policy
+    allow, deny = (
+        listed(entry.agent_id.lower() for entry in policy.exceptions if entry.effect == effect)
+        for effect in ("allow", "deny")
+    )
+    return Callers(mode=policy.mode, allow=allow, deny=deny)

@@ -1,0 +1,165 @@
+"""`callerRefs`: an SME's callers, named by their resources and not by the platform's ids.
+
+The platform only knows ids, so a reference is sent as an exception once its id is known. People are
+shown the name, before and after, which keeps a plan the same while its ids arrive.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from agentpackage.core.data import Json, at, items_at, join, put, within, without
+from agentpackage.core.model import Matches, Model
+from agentpackage.core.plan import Change, Effect
+from agentpackage.core.problem import Problem, invalid
+from agentpackage.core.schema import schema_of
+from agentpackage.core.validation import check, repeats
+from agentpackage.outermind.rules import EXCEPTIONS
+from agentpackage.resources.status import Caller
+from agentpackage.resources.sync import ObjectName
+
+POLICY = "spec.agent.sme.invocationPolicy"
+FIELD = "callerRefs"
+REFS = f"{POLICY}.{FIELD}"
+# The vendor's limit on exceptions, which references become.
+MOST = 100
+
+Namespace = Annotated[
+    str,
+    Field(max_length=63),
+    Matches("[a-z0-9]([a-z0-9-]*[a-z0-9])?", "must be the name of a namespace"),
+]
+
+
+class CallerRef(Model):
+    name: ObjectName = Field(description="An AgentPackage on the same AgentPlatform.")
+    namespace: Namespace | None = Field(None, description="Left out, this resource's.")
+    effect: Literal["allow", "deny"] = Field(description="Admits or excludes that caller.")
+
+
+class _Policy(Model):
+    caller_refs: list[CallerRef] = Field(
+        [], max_length=MOST, description="Callers by name. They are sent as exceptions."
+    )
+
+
+def schema() -> Json:
+    return schema_of(_Policy)["properties"][FIELD]
+
+
+def declared(resource: Json) -> list[Caller]:
+    """Each as it stands before anything is looked up. If any is invalid, there are none."""
+    if not items_at(resource, REFS) or isinstance(policy := _parse(resource), list):
+        return []
+    own = str(at(resource, "metadata.namespace") or "")
+    return [
+        Caller(namespace=ref.namespace or own, name=ref.name, effect=ref.effect, agent=ref.name)
+        for ref in policy.caller_refs
+    ]
+
+
+def problems(resource: Json, ignored: Iterable[str]) -> Iterator[Problem]:
+    if isinstance(policy := _parse(resource), list):
+        yield from (replace(p, path=join(POLICY, p.path)) for p in policy)
+    if not (keys := [caller.key for caller in declared(resource)]):
+        return
+    for index, key in repeats(keys):
+        yield Problem("duplicate_entry", join(REFS, index), f"{key} is listed twice")
+    own = key_of(at(resource, "metadata.namespace"), at(resource, "metadata.name"))
+    if own in keys:
+        yield invalid(join(REFS, keys.index(own)), "names this SME itself")
+    if len(keys) + len(items_at(resource, EXCEPTIONS)) > MOST:
+        yield invalid(REFS, f"and exceptions must have at most {MOST} entries together")
+    for path in (path for path in ignored if within(EXCEPTIONS, path)):
+        yield invalid(REFS, f"would have no effect, because sync.ignore has {path}")
+
+
+def key_of(namespace: str | None, name: str) -> str:
+    return f"{namespace}/{name}" if namespace else name
+
+
+def without_refs(document: Json) -> Json:
+    policy = at(document, POLICY)
+    has_refs = isinstance(policy, dict) and FIELD in policy
+    return put(document, POLICY, without(policy, FIELD)) if has_refs else document
+
+
+def with_ids(document: Json, callers: Sequence[Caller]) -> Json:
+    """If one agent is both allowed and denied, under two names, it is denied."""
+    listed = at(document, EXCEPTIONS) or []
+    known = [{"agentId": c.agent_id, "effect": c.effect} for c in callers if c.agent_id]
+    if not (known and isinstance(listed, list)):
+        return document
+    merged = list(listed)
+    for entry in known:
+        ids = [str(at(other, "agentId")).lower() for other in merged]
+        if entry["agentId"] not in ids:
+            merged.append(entry)
+        elif entry["effect"] == "deny":
+            merged[ids.index(entry["agentId"])] = entry
+    return put(document, EXCEPTIONS, merged)
+
+
+def named(
+    changes: Iterable[Change], now: Sequence[Caller], before: Sequence[Caller] = ()
+) -> list[Change]:
+    """With each id that a reference stands for, or stood for, replaced by its name."""
+    current = {caller.who for caller in now}
+    names = {
+        c.agent_id: f"{c.who}, under its earlier id" if c.who in current else c.who for c in before
+    } | {caller.agent_id: caller.who for caller in now}
+
+    def renamed(change: Change) -> Change:
+        agent_id = (change.new or change.old).split()[-1] if change.path == EXCEPTIONS else ""
+        if agent_id not in names:
+            return change
+        old, new = (s and s.replace(agent_id, names[agent_id]) for s in (change.old, change.new))
+        return replace(change, path=REFS, old=old, new=new)
+
+    return list(map(renamed, changes))
+
+
+def planned(
+    changes: Iterable[Change], now: Sequence[Caller], before: Sequence[Caller]
+) -> list[Change]:
+    """A plan's changes by name, with the references that have no id yet and are new."""
+    agreed = {str(caller) for caller in before}
+    found = named(changes, now, before)
+    found += [_addition(c) for c in now if not c.agent_id and str(c) not in agreed]
+    ours = sorted((c for c in found if c.path == REFS), key=lambda c: (c.new or "", c.old or ""))
+    return [*(change for change in found if change.path != REFS), *ours]
+
+
+def between(old: Sequence[Caller], new: Sequence[Caller]) -> Iterator[Change]:
+    """For two files, where there are no ids."""
+    before, after = ({str(caller): caller for caller in side} for side in (old, new))
+    for text, caller in before.items():
+        if text not in after:
+            effect = Effect.NARROWS if caller.effect == "allow" else Effect.WIDENS
+            yield Change(REFS, text, None, effect)
+    yield from (_addition(caller) for text, caller in after.items() if text not in before)
+
+
+def is_arrival(change: Change, before: Sequence[Caller]) -> bool:
+    """Whether it only sends the id of a caller that was applied, and so approved, without one."""
+    waited = (str(caller) for caller in before if not caller.agent_id)
+    return change.path == REFS and change.old is None and change.new in waited
+
+
+def is_taken_over(now: Sequence[Caller], before: Sequence[Caller]) -> bool:
+    """Whether a name that stood for one agent has come to mean another."""
+    meant = {caller.key: caller.agent for caller in before if caller.agent_id}
+    return any(meant.get(caller.key, caller.agent) != caller.agent for caller in now)
+
+
+def _addition(caller: Caller) -> Change:
+    effect = Effect.WIDENS if caller.effect == "allow" else Effect.NARROWS
+    return Change(REFS, None, str(caller), effect)
+
+
+def _parse(resource: Json) -> _Policy | list[Problem]:
+    policy = at(resource, POLICY)
+    has_refs = isinstance(policy, dict) and FIELD in policy
+    return check(_Policy, {FIELD: policy[FIELD]} if has_refs else {})
