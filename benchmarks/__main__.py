@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import growth, measures, neighbours
+from benchmarks import growth, inventory, measures, neighbours
 from benchmarks.rig import UNLIMITED, Usage, rig
 from tests.support import hostile
 
@@ -50,6 +50,9 @@ def _fleet(size: int) -> Iterator[Result]:
 def _running(size: int) -> Iterator[Result]:
     with rig(size) as bench:
         measures.convergence(bench, "operator")
+        for source, seconds, mib in inventory.of_fleet(bench):
+            yield f"inventory of {source}, s", seconds, 15
+            yield f"inventory of {source}, MiB", mib, 300
         restarted, idle, platform = measures.restart(bench)
         yield "Kubernetes writes after a restart", restarted, 0
         yield "platform writes after a restart", platform, 0

@@ -13,10 +13,12 @@ import typer
 from agentpackage.cli.app import app
 from agentpackage.core.reason import Reason
 from agentpackage.outermind.refusals import CODES
+from agentpackage.resources import yaml_text
 from hack.cluster import Cluster
 from hack.generate import CHART
 from hack.processes import Process
 from hack.tools import ROOT
+from tests.support.documents import FULL_PACKAGE, edited
 from tests.support.manual import PAGES, blocks
 
 EACH_PAGE = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -62,6 +64,10 @@ def test_manifests_values_and_recipes_are_valid(agentpkg, tmp_path):
                 "kind: Deployment"
                 in tools.run("helm", "template", CHART, "-f", "-", stdin=block).stdout
             )
+        elif block.startswith("# under "):
+            parent, part = block.split()[2], next(yaml_text.read(block))[0]
+            whole = edited(FULL_PACKAGE, {f"{parent}.{key}": part[key] for key in part})
+            assert agentpkg("validate", "-", stdin=yaml_text.write(whole)).returncode == 0
         else:
             assert agentpkg("validate", "-", stdin=block).returncode == 0
     [recipes] = [block for block in blocks("sh") if "helm template agents examples" in block]

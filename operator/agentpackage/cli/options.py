@@ -29,9 +29,14 @@ Url = Annotated[
     Option("--url", envvar="AGENTPKG_URL", metavar="URL", help="The platform's base URL."),
 ]
 KeyFile = Annotated[
-    Path | None, Option("--key-file", help="A file that holds the key, in place of $AGENTPKG_KEY.")
+    Path | None,
+    Option(
+        "--key-file", metavar="FILE", help="A file that holds the key, in place of $AGENTPKG_KEY."
+    ),
 ]
-CaFile = Annotated[Path | None, Option("--ca-file", help="PEM certificates of a private CA.")]
+CaFile = Annotated[
+    Path | None, Option("--ca-file", metavar="FILE", help="PEM certificates of a private CA.")
+]
 Project = Annotated[
     str | None,
     Option("--project", envvar="AGENTPKG_PROJECT", metavar="UUID", help="The Kindgi project."),

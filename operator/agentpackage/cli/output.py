@@ -3,7 +3,10 @@
 import json
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 import typer
@@ -42,6 +45,31 @@ def table(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return [indent + "   ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+
+
+def write_new(file: Path, text: str, *, replaces: bool = False) -> None:
+    """Unless it `replaces`, a file that holds anything else is left as it is."""
+    try:
+        if not replaces and file.exists() and file.read_bytes() not in (b"", text.encode()):
+            raise CommandError(f"{file} exists already, and is left as it is")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(text.encode())
+    except OSError as error:
+        raise CommandError(f"{file}: cannot be written: {str(error.strerror).lower()}") from None
+
+
+@contextmanager
+def counting(doing: str) -> Iterator[Callable[[], None]]:
+    """Progress with no known end. Call what it gives for each item."""
+    if not sys.stderr.isatty():
+        yield lambda: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn
+
+    columns = SpinnerColumn(), doing, "{task.completed:,.0f}"
+    with Progress(*columns, console=Console(stderr=True), transient=True) as shown:
+        yield partial(shown.advance, shown.add_task(doing, total=None))
 
 
 def progress(items: Sequence[T], doing: str, *, from_count: int) -> Iterable[T]:

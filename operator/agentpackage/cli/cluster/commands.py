@@ -98,7 +98,9 @@ def diff(
 @app.command()
 def stop(
     names: o.Names = None,
-    reason: Annotated[str, Option(help="Why. It is shown in the status.")] = "by agentpkg stop",
+    reason: Annotated[
+        str, Option(metavar="WHY", help="Why. It is shown in the status.")
+    ] = "by agentpkg stop",
     namespace: o.Namespace = None,
     all_namespaces: o.AllNamespaces = False,
     selector: o.Selector = None,
@@ -117,7 +119,12 @@ def stop(
     ] = False,
     file: Annotated[
         list[Path] | None,
-        Option("--file", "-f", help="With --direct and no export path: the applied specs."),
+        Option(
+            "--file",
+            "-f",
+            metavar="FILE",
+            help="With --direct and no export path: the applied specs.",
+        ),
     ] = None,
     kind: o.OnlyKind = None,
     url: o.Url = None,
@@ -169,7 +176,7 @@ def start(
     selection = Selection(names or [], namespace, all_namespaces, selector, everything, context)
     if lock:
         raise Exit(locking.start(selection, lock, timeout))
-    raise Exit(requests.run(selection, requests.start(), timeout))
+    raise Exit(requests.run_start(selection, timeout))
 
 
 def _plain_request(name: str, about: str) -> None:

@@ -64,6 +64,27 @@ def start() -> Request:
     return replace(request, even_so="The stop annotation is removed. ")
 
 
+def run_start(selection: Selection, seconds: float) -> int:
+    """It leaves alone what is not stopped, and says so."""
+
+    async def work(kube: Kube, resources: list[Resource]) -> int:
+        if not resources:
+            raise CommandError(f"no agent in {selection.where(kube)} matches")
+        selection.name_context()
+        stopped, code = [], FINE
+        for resource in resources:
+            if resource.is_stopped or resource.status.reason == Reason.STOPPED:
+                stopped.append((resource, start()))
+            elif (running := resource.status.condition("Running")) and running.status == "False":
+                code, more = FINDINGS, "See `agentpkg status` for how to switch it on"
+                say(f"{resource}: was not stopped, and is off even so. {more}.", "yellow")
+            else:
+                say(f"{resource}: was not stopped, so there is nothing to start")
+        return max(code, await carry_out(kube, selection, stopped, seconds) if stopped else FINE)
+
+    return selection.run(work)
+
+
 def sync() -> Request:
     return _with_sync("synced", {}, _is_synced)
 

@@ -173,6 +173,7 @@ def _details(resource: Resource) -> None:
     if status.plan:
         say()
         show_plan(status.plan)
+    _section("Callers", [(str(c), str(c.state), c.agent_id or "") for c in status.callers or []])
     failures = status.preflight_failures or []
     _section("Failures", [(f.stage, f"{f.path}: {f.message} [{f.code}]") for f in failures], "red")
     _section("Warnings", [(f"{w.path}: {w.message}",) for w in status.warnings or []], "yellow")

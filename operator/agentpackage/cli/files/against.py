@@ -10,6 +10,7 @@ from typing import Any
 
 from agentpackage.cli.files import inputs, obstacles, oversight, pairing, sides
 from agentpackage.cli.files.pairing import Declared
+from agentpackage.cli.files.references import References
 from agentpackage.cli.files.review import Review, about, failure, review
 from agentpackage.cli.files.sides import Side
 from agentpackage.core.data import Json, at, within, without
@@ -17,6 +18,7 @@ from agentpackage.core.effects import Entries, grant
 from agentpackage.core.interfaces import Absent, Live, Observation, Unknown
 from agentpackage.core.plan import Change, Effect, widest_first
 from agentpackage.core.planning import compare
+from agentpackage.resources import callers
 from agentpackage.resources.files import Document
 from agentpackage.resources.kinds import BY_WORD
 from agentpackage.resources.manifests import Manifest, is_other_kind, parse_other_kind
@@ -51,7 +53,7 @@ def _declared(side: Side, new: Side, only: str | None) -> Iterator[Declared]:
     def folder(source: Document) -> Path | None:
         return name.parent if (name := side.shared_name(source.file)) else None
 
-    for agent in side.given.agents:
+    for agent in map(References(side.given.agents).resolved, side.given.agents):
         if not only or agent.kind is BY_WORD[only]:
             identity = agent.kind.api.kind, agent.sync.platform, agent.name
             yield Declared(agent.source, identity, folder(agent.source), agent)
@@ -100,6 +102,7 @@ def _agent(old: Agent | None, new: Agent, moved: list[Change]) -> Review:
     if old and comparison.live:
         plan = replace(plan, changes=tuple(_with_unknown_past(c, new) for c in plan.changes))
         around = [*moved, *_around_spec(old, new), *_no_longer_ignored(old, new)]
+    around = [*callers.between(old.callers if old else (), new.callers), *around]
     once_declared = kind.sticky(comparison.live) if comparison.live else {}
     return review(new, comparison, plan, once_declared, comparison.conflict(), sync_changes=around)
 

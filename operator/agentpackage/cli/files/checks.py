@@ -1,4 +1,4 @@
-"""What `validate` can check beyond the format: a platform's ceilings, and a tenant's schema."""
+"""What `validate` can check beyond the format: a platform's access rules, and a tenant's schema."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -53,7 +53,7 @@ def _within_ceiling(
     if target is None:
         return [Problem("no_endpoint", "", f"the AgentPlatform has no {agent.kind.vendor} section")]
     doc = agent.kind.bind(agent.parsed, target)
-    return agent.placed(agent.kind.format.exceeds(doc, access.ceiling)) if access.ceiling else []
+    return agent.placed(access.violations(agent.kind.format, doc))
 
 
 def _served(schema: Json, origin: str) -> Check:

@@ -11,20 +11,42 @@ app = Typer()
 
 
 @app.command()
+def init(
+    name: Annotated[str, Argument(metavar="NAME", help="The agent's name.")],
+    kind: Annotated[
+        Literal["package", "sme", "definition"],
+        Option(help="An SME is a package that others call."),
+    ] = "package",
+    folder: Annotated[Path, Option("--dir", metavar="DIR", help="Where to write it.")] = Path(),
+    supervisor: Annotated[
+        str | None, Option(metavar="ADDRESS", help="The person who answers for it.")
+    ] = None,
+) -> None:
+    """Write NAME.yaml: a first agent, with the narrowest settings."""
+    from agentpackage.cli.files import init
+
+    init.run(name, kind, folder, supervisor)
+
+
+@app.command()
 def validate(
     paths: o.Paths,
     output: Annotated[
         Literal["text", "json", "github"], Option("--output", "-o", help="The format.")
     ] = "text",
     platform: Annotated[
-        Path | None, Option(help="Also check the ceilings in this AgentPlatform file.")
+        Path | None,
+        Option(metavar="FILE", help="Also check the access rules in this AgentPlatform file."),
     ] = None,
     namespace_label: Annotated[
         list[str] | None,
         Option(metavar="KEY=VALUE", help="Picks the access rule, with --platform."),
     ] = None,
     schema: Annotated[
-        Path | None, Option(help="Also check packages against a tenant's schema, saved in a file.")
+        Path | None,
+        Option(
+            metavar="FILE", help="Also check packages against a tenant's schema, saved in a file."
+        ),
     ] = None,
     schema_from: Annotated[
         str | None, Option(metavar="URL", help="The same, read from the platform at this URL.")
@@ -55,18 +77,24 @@ def convert(
         str | None, Option(metavar="UUID", help="The projectId for definitions that have none.")
     ] = None,
     exclude: o.Exclude = None,
+    url: o.Url = None,
+    key_file: o.KeyFile = None,
+    ca_file: o.CaFile = None,
 ) -> None:
     """Turn a vendor's documents into resources, or back."""
     from agentpackage.cli.files import convert
+    from agentpackage.cli.platform.remote import Remote
 
-    raise Exit(convert.run(paths, to, output, project, exclude or []))
+    remote = Remote(url, key_file, ca_file)
+    raise Exit(convert.run(paths, to, output, project, exclude or [], remote))
 
 
 @app.command()
 def plan(
     paths: o.Paths,
     against: Annotated[
-        Path | None, Option(help="Compare with another checkout. It needs no URL and no key.")
+        Path | None,
+        Option(metavar="PATH", help="Compare with another checkout. It needs no URL and no key."),
     ] = None,
     output: Annotated[
         Literal["text", "json", "markdown"], Option("--output", "-o", help="The format.")
@@ -104,13 +132,16 @@ def export(
     project: o.Project = None,
     export_path: o.ExportPath = o.EMBEDDED_EXPORT_PATH,
     ca_file: o.CaFile = None,
+    folder: Annotated[
+        Path | None, Option("--dir", metavar="DIR", help="Write one file for each agent here.")
+    ] = None,
 ) -> None:
     """Print live agents as resources, ready to commit."""
     from agentpackage.cli.platform import export
     from agentpackage.cli.platform.remote import Remote
 
     remote = Remote(url, key_file, ca_file, project, export_path)
-    raise Exit(export.run(remote, kind, names or [], everything=everything))
+    raise Exit(export.run(remote, kind, names or [], everything=everything, folder=folder))
 
 
 @app.command()
@@ -133,7 +164,9 @@ def catalog(
 
 @app.command()
 def schema(
-    kind: Annotated[str, Argument(help="package, definition, platform or tenant.")] = "package",
+    kind: Annotated[
+        str, Argument(metavar="KIND", help="package, definition, platform or tenant.")
+    ] = "package",
     document: Annotated[
         bool, Option("--document", help="The vendor's document, and not the resource.")
     ] = False,

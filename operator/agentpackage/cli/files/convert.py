@@ -7,9 +7,12 @@ from typing import Any
 import typer
 
 from agentpackage.cli.files import findings, inputs
+from agentpackage.cli.files.references import References, without_id
 from agentpackage.cli.output import FINDINGS, FINE, CommandError, emit_json, note
-from agentpackage.core.data import Json, at
+from agentpackage.cli.platform.remote import Remote
+from agentpackage.core.data import Json, at, items_at, put
 from agentpackage.resources import yaml_text
+from agentpackage.resources.callers import REFS
 from agentpackage.resources.kinds import DEFINITION_KIND
 from agentpackage.resources.manifests import Manifest
 
@@ -20,6 +23,7 @@ def run(
     output: str | None,
     project: str | None,
     exclude: Sequence[str] = (),
+    remote: Remote | None = None,
 ) -> int:
     given = inputs.read(paths, exclude)
     inputs.note_skipped(given.others, given.skipped)
@@ -28,9 +32,10 @@ def run(
         return FINDINGS
     if not given.agents:
         raise CommandError("no agent was found to convert")
-    converted = [
-        (_resource if to == "resource" else _document)(agent, project) for agent in given.agents
-    ]
+    if to == "resource":
+        converted = [_resource(agent, project) for agent in given.agents]
+    else:
+        converted = [_document(agent, project) for agent in _with_ids(given.agents, remote)]
     if output == "yaml" or (output is None and to == "resource"):
         typer.echo(yaml_text.write(*converted), nl=False)
     elif to == "resource" and len(converted) > 1:
@@ -46,7 +51,22 @@ def _resource(agent: Manifest[Any], project: str | None) -> Json:
     if agent.resource is None:
         return converted
     raw = agent.resource.raw
-    return {**raw, "spec": {**raw["spec"], **converted["spec"]}}
+    merged = {**raw, "spec": {**raw["spec"], **converted["spec"]}}
+    return put(merged, REFS, at(raw, REFS))
+
+
+def _with_ids(agents: Sequence[Manifest[Any]], remote: Remote | None) -> list[Manifest[Any]]:
+    """A vendor's document names callers by id, which only the platform knows."""
+    is_needed = any(items_at(agent.source.value, REFS) for agent in agents)
+    ids = remote.run(remote.package_ids) if is_needed and remote and remote.url else {}
+    references = References(agents)
+    resolved = [references.resolved(agent, ids) for agent in agents]
+    hint = "the platform lists none" if remote and remote.url else "give --url to look it up"
+    for agent, (_, caller) in ((a, found) for a in resolved for found in without_id(a)):
+        if caller.effect == "deny":
+            raise CommandError(f"{agent.name} denies {caller.who}, which needs its id; {hint}")
+        note(f"{agent.name}: the caller {caller.who} is left out, for want of its id; {hint}.")
+    return resolved
 
 
 def _document(agent: Manifest[Any], project: str | None) -> Json:

@@ -48,6 +48,13 @@ def read(paths: Sequence[Path], exclude: Sequence[str] = (), *, hidden: bool = F
     return inputs
 
 
+def one_by_one(paths: Sequence[Path], exclude: Sequence[str] = ()) -> Iterator[tuple[Path, Inputs]]:
+    with opening():
+        for file in progress(files.find(paths, exclude), "Reading", from_count=500):
+            _sort(file, files.load(file), inputs := Inputs())
+            yield file, inputs
+
+
 @contextmanager
 def opening() -> Iterator[None]:
     try:

@@ -40,7 +40,7 @@ def _floor(old: Json, new: Json) -> Effect:
 
 APPROVAL = ladder(*reversed(get_args(Approval)))
 LISTS = ("names", "tools", "mailboxes", "knowledgeSources", "projects", "reviewPolicies")
-CEILING = "spec.access*.ceiling"
+CEILING, REQUIRE = "spec.access*.ceiling", "spec.access*.require"
 # The first pattern that matches a path counts.
 RULES: Mapping[str, Judge] = {
     f"metadata.annotations.{names.STOP}": _stop,
@@ -71,6 +71,10 @@ RULES: Mapping[str, Judge] = {
     f"{CEILING}.capabilities.smeInvocationPolicyModes": _subset,
     f"{CEILING}.capabilities.*": ladder(False, True),
     CEILING: _bound(unordered),
+    f"{REQUIRE}.supervisor": ladder(True, False),
+    f"{REQUIRE}.reviewPolicies": _bound(_subset),
+    f"{REQUIRE}.*": lambda old, new: _subset(new, old),
+    REQUIRE: _bound(unordered),
 }
 # The rest of `metadata` is the server's. Another name or namespace makes another resource, which
 # has other approvers and another ceiling, and lacks a stop that was set by hand.

@@ -1,17 +1,23 @@
 """`agentpkg plan`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from agentpackage.cli.files import against, inputs, plan_view
+from agentpackage.cli.files.references import References, without_id
 from agentpackage.cli.files.review import Review, about, failure, review
 from agentpackage.cli.output import FINDINGS, FINE, CommandError, progress
 from agentpackage.cli.platform.remote import Remote
+from agentpackage.core.plan import Plan
 from agentpackage.core.planning import compare
+from agentpackage.core.problem import Problem
+from agentpackage.resources import callers
 from agentpackage.resources.kinds import BY_WORD
 from agentpackage.resources.manifests import Manifest
+from agentpackage.resources.status import Caller
 
 if TYPE_CHECKING:
     from agentpackage.transport.http import Http
@@ -43,10 +49,33 @@ def run(
 async def _on_platform(
     remote: Remote, agents: Sequence[Manifest[Any]], http: "Http"
 ) -> list[Review]:
-    return [await _one(remote, a, http) for a in progress(agents, "Planning", from_count=20)]
+    ids = await remote.package_ids(http) if any(map(_has_references, agents)) else {}
+    references = References(agents)
+    return [
+        await _one(remote, references.resolved(agent, ids), ids, http)
+        for agent in progress(agents, "Planning", from_count=20)
+    ]
 
 
-async def _one(remote: Remote, agent: Manifest[Any], http: "Http") -> Review:
+def _has_references(agent: Manifest[Any]) -> bool:
+    return bool(callers.declared(agent.source.value))
+
+
+def _by_name(plan: Plan, agent: Manifest[Any], ids: Mapping[str, str]) -> Plan:
+    if not agent.callers:
+        return plan
+    ours = {caller.agent_id for caller in agent.callers}
+    others = [
+        Caller.model_construct(namespace="", name=name, agent=name, effect="", agent_id=agent_id)
+        for name, agent_id in ids.items()
+        if agent_id not in ours
+    ]
+    return replace(plan, changes=tuple(callers.planned(plan.changes, agent.callers, others)))
+
+
+async def _one(
+    remote: Remote, agent: Manifest[Any], ids: Mapping[str, str], http: "Http"
+) -> Review:
     if errors := inputs.errors(agent):
         return about(agent, "Error", findings=errors)
     kind, target = agent.kind.format, remote.target(agent.kind, agent.document)
@@ -55,10 +84,13 @@ async def _one(remote: Remote, agent: Manifest[Any], http: "Http") -> Review:
     comparison = compare(kind, declared, await client.observe(agent.name), agent.ignore)
     # With no history to go by, any sticky value of the live agent may once have been declared.
     once_declared = kind.sticky(comparison.desired)
-    if not (plan := comparison.plan()).changes:
+    if not (plan := _by_name(comparison.plan(), agent, ids)).changes:
         return review(agent, comparison, plan, once_declared, None)
     # As in the operator, records go along with a change, and are not one by themselves.
-    plan = comparison.plan(with_records=True)
+    plan = _by_name(comparison.plan(with_records=True), agent, ids)
     refusal = comparison.conflict() or await client.preflight(comparison.desired)
     doubts = await client.doubts(comparison.desired)
+    for path, caller in without_id(agent):
+        message = f"the platform lists no id for {caller.who} yet"
+        doubts.append(Problem("caller_unresolved", path, message))
     return review(agent, comparison, plan, once_declared, refusal, doubts=doubts)

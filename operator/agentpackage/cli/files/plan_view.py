@@ -12,8 +12,11 @@ from agentpackage.cli.output import emit_json, say
 from agentpackage.core.data import Json
 from agentpackage.core.plan import Effect
 from agentpackage.core.text import count, summary
+from agentpackage.resources.kinds import KINDS
 
 __all__ = ["change_line", "show"]
+
+AGENTS = [kind.api.kind for kind in KINDS]
 
 
 def show(reviews: Sequence[Review], output: str) -> None:
@@ -73,9 +76,11 @@ def _total(reviews: Sequence[Review]) -> str:
     parts = [f"{totals[verb]} to {verb}" for verb in ("create", "update", "delete") if totals[verb]]
     nothing = "incomplete" if totals["errors"] else "no changes"
     parts = [*(parts or [nothing]), f"{totals['unchanged']} unchanged"]
-    notes = (
-        [f"{count(totals['widening'], 'agent')} would gain authority"] if totals["widening"] else []
-    )
+    kinds = Counter(r.kind if r.kind not in AGENTS else "agent" for r in reviews if r.widens)
+    notes = [
+        f"{count(number, kind)} would {'gain' if kind == 'agent' else 'give agents'} authority"
+        for kind, number in kinds.items()
+    ]
     notes += [
         count(totals[f"{noun}s"], noun) for noun in ("error", "warning") if totals[f"{noun}s"]
     ]

@@ -8,6 +8,7 @@ from typing import Any
 from agentpackage.cli.files import findings, inputs
 from agentpackage.cli.files.checks import Check
 from agentpackage.cli.files.findings import Finding, located
+from agentpackage.cli.files.references import References
 from agentpackage.cli.output import FINDINGS, FINE, note, progress
 from agentpackage.core.text import count
 from agentpackage.resources.manifests import Manifest
@@ -23,8 +24,9 @@ def run(
 ) -> int:
     given = inputs.read(paths, exclude)
     found = list(given.unreadable)
+    references = References(given.agents)
     for agent in progress(given.agents, "Checking", from_count=2000):
-        found += inputs.errors(agent) or _beyond_format(agent, checks)
+        found += inputs.errors(agent) or _beyond_format(agent, checks, references)
     for source in given.other_kinds:
         found += inputs.errors_of_other_kind(source)
     if not (given.agents or given.other_kinds or found or allow_empty):
@@ -43,8 +45,11 @@ def run(
     return FINDINGS if errors else FINE
 
 
-def _beyond_format(agent: Manifest[Any], checks: Sequence[Check]) -> Iterator[Finding]:
+def _beyond_format(
+    agent: Manifest[Any], checks: Sequence[Check], references: References
+) -> Iterator[Finding]:
     for check in checks:
         yield from located(agent.source, agent.name, check(agent))
     warnings = agent.placed(agent.kind.format.warnings(agent.parsed, None))
+    warnings += references.doubts(agent)
     yield from located(agent.source, agent.name, warnings, "warning")

@@ -56,6 +56,9 @@ class Remote:
     def client(self, http: "Http", kind: AgentKind[Doc], target: Target) -> Client[Doc]:
         return kind.connect(replace(http, url=target.url), target, self.export_path or None)
 
+    async def package_ids(self, http: "Http") -> dict[str, str]:
+        return await self.client(http, PACKAGE_KIND, self.target(PACKAGE_KIND)).ids()
+
     def served_schema(self) -> Json:
         from agentpackage.outermind.client import SCHEMA
 

@@ -20,7 +20,8 @@ def operator(
         str, Option("--namespace", "-n", metavar="NAME", help="Where its Secrets and Lease are.")
     ],
     port: Annotated[
-        int | None, Option(min=0, max=65535, help="Serve /metrics, /healthz and /readyz here.")
+        int | None,
+        Option(min=0, max=65535, metavar="PORT", help="Serve /metrics, /healthz and /readyz here."),
     ] = None,
     host: Host = "127.0.0.1",
     identity: Annotated[
@@ -29,8 +30,9 @@ def operator(
     platform_file: Annotated[
         Path | None,
         Option(
+            metavar="FILE",
             help="An AgentPlatform to create or update at the start. "
-            "In its URLs, $(POD_NAMESPACE) stands for --namespace."
+            "In its URLs, $(POD_NAMESPACE) stands for --namespace.",
         ),
     ] = None,
     generate_key: Annotated[
@@ -49,9 +51,13 @@ def operator(
 
 @app.command()
 def platform(
-    tenant: Annotated[Path, Option(help="The tenant file. It is read again when it changes.")],
-    data: Annotated[Path, Option(help="The folder for its database.")],
-    port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = 8480,
+    tenant: Annotated[
+        Path, Option(metavar="FILE", help="The tenant file. It is read again when it changes.")
+    ],
+    data: Annotated[Path, Option(metavar="DIR", help="The folder for its database.")],
+    port: Annotated[
+        int, Option(min=0, max=65535, metavar="PORT", help="0 takes a free one.")
+    ] = 8480,
     host: Host = "127.0.0.1",
     log_level: LogLevel = "info",
     log_format: LogFormat = None,

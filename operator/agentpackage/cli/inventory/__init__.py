@@ -1,0 +1,1 @@
+"""`agentpkg inventory`: what a fleet may do, for an auditor."""

@@ -1,0 +1,132 @@
+"""The agents of an inventory, and what each can reach by calling SMEs. It is pure."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+from agentpackage.core.authority import Authority
+from agentpackage.outermind.document import SME_TOOL
+
+# No SME allows a longer chain of calls.
+DEEPEST = 10
+
+
+@dataclass(eq=False, slots=True)
+class Agent:
+    kind: str
+    name: str  # on the platform
+    platform: str
+    # Agents can call each other only within one.
+    tenant: str
+    namespace: str | None = None
+    resource: str | None = None
+    agent_id: str | None = None
+    is_running: bool | None = None
+    # None if nothing is known, and `source` then says why.
+    authority: Authority | None = None
+    source: str = "live"
+    # The SMEs that it can reach, directly or through others.
+    calls: Sequence["Agent"] = ()
+
+    def through(self, test: Callable[[Authority], bool]) -> list[str]:
+        """The SMEs by which it has something. One of which nothing is known may have anything."""
+        return [sme.name for sme in self.calls if sme.authority is None or test(sme.authority)]
+
+    def has(self, test: Callable[[Authority], bool]) -> bool:
+        return self.authority is None or test(self.authority) or bool(self.through(test))
+
+    def borrowed(self, names: Callable[[Authority], list[str]]) -> dict[str, list[str]]:
+        """What only its SMEs hold, each with those that do."""
+        own, found = names(self.authority) if self.authority else [], defaultdict(list)
+        for sme in self.calls:
+            for name in names(sme.authority) if sme.authority else []:
+                if name not in own:
+                    found[name].append(sme.name)
+        return dict(found)
+
+
+@dataclass
+class Listing:
+    # Of every namespace that may be read, since an SME or an owner may be in any of them.
+    agents: list[Agent] = field(default_factory=list)
+    chosen: set[Agent] = field(default_factory=set)
+    not_applied: int = 0
+    # Why it may be incomplete or out of date.
+    gaps: list[str] = field(default_factory=list)
+    is_whole: bool = True
+
+
+def mails_outsiders(authority: Authority) -> bool:
+    return authority.email == "any"
+
+
+def acts_unreviewed(authority: Authority) -> bool:
+    return authority.review in ("partial", "none")
+
+
+@dataclass(frozen=True)
+class Filters:
+    """An agent must pass them all. Each counts what it can reach through an SME."""
+
+    mails_outsiders: bool = False
+    unreviewed: bool = False
+    running: bool = False
+    unmanaged: bool = False
+    tools: Sequence[str] = field(default_factory=list)
+    knowledge: Sequence[str] = field(default_factory=list)
+
+    def admit(self, agent: Agent) -> bool:
+        return (
+            (not self.mails_outsiders or agent.has(mails_outsiders))
+            and (not self.unreviewed or agent.has(acts_unreviewed))
+            and (not self.running or agent.is_running is not False)
+            and (not self.unmanaged or agent.resource is None)
+            and (not self.tools or agent.has(lambda a: _any(a, a.tools, self.tools)))
+            and (not self.knowledge or agent.has(lambda a: _any(a, a.knowledge, self.knowledge)))
+        )
+
+
+def _any(authority: Authority, names: Iterable[str], patterns: Sequence[str]) -> bool:
+    found = (
+        name == pattern or fnmatchcase(name, pattern) for name in names for pattern in patterns
+    )
+    return bool(authority.is_cut) or any(found)
+
+
+def link(agents: Sequence[Agent]) -> None:
+    """Fills in `calls`. An SME that is switched off answers nobody."""
+    smes: dict[tuple[str, str], list[Agent]] = defaultdict(list)
+    for agent in agents:
+        may_be_sme = agent.authority is None or agent.authority.callers
+        if agent.kind == "AgentPackage" and may_be_sme and agent.is_running is not False:
+            smes[agent.tenant, SME_TOOL + agent.name].append(agent)
+    direct = {
+        agent: [
+            sme
+            for tool in agent.authority.tools
+            for sme in smes.get((agent.tenant, tool), ())
+            if _admits(sme, agent)
+        ]
+        for agent in agents
+        if agent.authority
+    }
+    for agent in direct:
+        reached, newest = {agent: None}, [agent]
+        for _ in range(DEEPEST):
+            called = (sme for caller in newest for sme in direct.get(caller, ()))
+            newest = [sme for sme in dict.fromkeys(called) if sme not in reached]
+            reached.update(dict.fromkeys(newest))
+        agent.calls = list(reached)[1:]
+
+
+def _admits(sme: Agent, caller: Agent) -> bool:
+    """A caller whose id is not known may be any that the SME allows by id."""
+    if not (policy := sme.authority and sme.authority.callers):
+        return True
+    names = {caller.agent_id, f"{caller.namespace or ''}/{caller.resource}"}
+    if not names.isdisjoint(policy.deny):
+        return False
+    is_open = policy.mode == "all_internal_eligible"
+    may_be_listed = not caller.agent_id and any("/" not in name for name in policy.allow)
+    return is_open or may_be_listed or not names.isdisjoint(policy.allow)

@@ -1,0 +1,53 @@
+"""Gathers an inventory from its sources, follows the calls in it, and says what it lacks."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from agentpackage.cli.cluster.selection import Selection
+from agentpackage.cli.inventory import from_cluster, from_files, from_platform, view
+from agentpackage.cli.inventory.fleet import Filters, link
+from agentpackage.cli.output import FINDINGS, FINE, CommandError, note
+from agentpackage.cli.platform.remote import Remote
+from agentpackage.core.text import count
+from agentpackage.resources.kinds import BY_WORD
+
+
+def run(
+    paths: Sequence[Path],
+    exclude: Sequence[str],
+    selection: Selection,
+    remote: Remote,
+    platform: str | None,
+    only: str | None,
+    filters: Filters,
+    output: str,
+) -> int:
+    if paths and selection.selector:
+        raise CommandError("-l needs a cluster; it does not choose among files")
+    if paths:
+        listing = from_files.read(paths, exclude, selection.namespace)
+    else:
+        listing = selection.visit(partial(from_cluster.read, selection))
+    agents = [
+        agent
+        for agent in listing.agents
+        if agent in listing.chosen and platform in (None, agent.platform)
+    ]
+    strays = []
+    if (remote.url or filters.unmanaged) and not listing.is_whole:
+        listing.gaps.append("Unmanaged agents are not listed, since not every resource was read.")
+    elif remote.url or filters.unmanaged:
+        strays = remote.run(
+            partial(from_platform.unmanaged, remote, only, listing.agents, platform)
+        )
+    link([*listing.agents, *strays])
+
+    agents.sort(key=lambda agent: (agent.namespace or "", agent.resource or "", agent.kind))
+    of_kind = (a for a in (*agents, *strays) if not only or a.kind == BY_WORD[only].api.kind)
+    view.show(shown := list(filter(filters.admit, of_kind)), output)
+    if listing.not_applied:
+        note(f"Left out: {count(listing.not_applied, 'resource')} with no agent on the platform.")
+    for gap in listing.gaps:
+        note(gap, "yellow")
+    return FINDINGS if listing.gaps or any(agent.authority is None for agent in shown) else FINE

@@ -1,0 +1,122 @@
+"""An inventory as a table, JSON, CSV or Markdown. Authors' text stays text in each."""
+
+import csv
+import re
+import sys
+from collections.abc import Callable, Sequence
+
+from agentpackage.cli.inventory.fleet import Agent, acts_unreviewed, mails_outsiders
+from agentpackage.cli.output import emit_json, note, say, table
+from agentpackage.core.authority import Authority
+from agentpackage.core.data import Json, whole
+from agentpackage.core.text import count, printable
+
+HEADINGS = (
+    *("NAMESPACE", "RESOURCE", "KIND", "AGENT", "PLATFORM", "RUNNING", "EMAIL", "REVIEW"),
+    *("USD/DAY", "SOURCE", "KNOWLEDGE", "TOOLS"),
+)
+# A spreadsheet may split a row at any of these separators, whatever the quotes say.
+_FORMULA = re.compile(r"""((?:^|[;,])[\s"]*)(?=[-=+@\uff0d\uff1d\uff0b\uff20])""")
+
+
+def show(agents: Sequence[Agent], output: str) -> None:
+    if output == "json":
+        emit_json({"agents": [_json(agent) for agent in agents], "summary": _totals(agents)})
+        return
+    rows = [_row(agent) for agent in agents]
+    if output == "csv":
+        cells = ([_FORMULA.sub(r"\1'", printable(cell)) for cell in row] for row in rows)
+        csv.writer(sys.stdout, lineterminator="\n").writerows([HEADINGS, *cells])
+        note(_total(agents))
+        return
+    if output == "markdown":
+        lines = [HEADINGS, ["---"] * len(HEADINGS), *(map(_code_span, row) for row in rows)]
+        say_all = [f"| {' | '.join(cells)} |" for cells in lines]
+    else:
+        say_all = table([HEADINGS, *([cell or "-" for cell in row] for row in rows)])
+    for text in (*say_all, "", _total(agents)):
+        say(text)
+
+
+def _row(agent: Agent) -> list[str]:
+    running = {True: "yes", False: "no", None: "unknown"}[agent.is_running]
+    head = [agent.namespace or "", agent.resource or "(unmanaged)", agent.kind, agent.name]
+    head += [agent.platform, running]
+    if (own := agent.authority) is None:
+        return [*head, "?", "?", "?", agent.source, "?", "?"]
+
+    def with_reach(value: str | None, test: Callable[[Authority], bool], word: str) -> str:
+        smes = [] if test(own) else agent.through(test)
+        return f"{value or ''} ({word} via {', '.join(smes)})" if smes else value or ""
+
+    def listed(names: Callable[[Authority], list[str]]) -> str:
+        borrowed = (f"{n} (via {', '.join(smes)})" for n, smes in agent.borrowed(names).items())
+        return ", ".join([*names(own), *borrowed, *["and more"] * bool(own.is_cut)])
+
+    return [
+        *head,
+        with_reach(own.email, mails_outsiders, "any"),
+        with_reach(own.review, acts_unreviewed, "unreviewed"),
+        "no cap" if own.usd_per_day is None else str(whole(own.usd_per_day)),
+        agent.source,
+        listed(lambda authority: authority.knowledge),
+        listed(lambda authority: authority.tools),
+    ]
+
+
+def _code_span(cell: str) -> str:
+    """In one, no markup, link or mention acts. Only a table's own bar needs escaping."""
+    text = printable(cell).replace("|", "\\|")
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return text and (f"`{text}`" if fence == "`" else f"{fence} {text} {fence}")
+
+
+def _json(agent: Agent) -> Json:
+    own = agent.authority
+    return {
+        "kind": agent.kind,
+        "namespace": agent.namespace,
+        "resource": agent.resource,
+        "agent": agent.name,
+        "platform": agent.platform or None,
+        "managed": agent.resource is not None,
+        "running": agent.is_running,
+        "source": agent.source,
+        "mailsOutsiders": agent.has(mails_outsiders) if own else None,
+        "unreviewed": agent.has(acts_unreviewed) if own else None,
+        "authority": own and own.model_dump(by_alias=True, exclude={"source"}),
+        "through": {
+            "smes": [sme.name for sme in agent.calls],
+            "mailsOutsiders": agent.through(mails_outsiders),
+            "unreviewed": agent.through(acts_unreviewed),
+            "tools": agent.borrowed(lambda authority: authority.tools),
+            "knowledge": agent.borrowed(lambda authority: authority.knowledge),
+        },
+    }
+
+
+def _totals(agents: Sequence[Agent]) -> dict[str, float]:
+    """An SME spends under its own cap, so calls add nothing."""
+    on = [agent for agent in agents if agent.is_running is not False]
+    caps = [agent.authority.usd_per_day for agent in on if agent.authority]
+    return {
+        "agents": len(agents),
+        "running": len(on),
+        "unmanaged": sum(agent.resource is None for agent in agents),
+        "unknown": sum(agent.authority is None for agent in agents),
+        "usdPerDay": whole(round(sum(cap for cap in caps if cap is not None), 6)),
+        "withNoDailyCap": caps.count(None),
+    }
+
+
+def _total(agents: Sequence[Agent]) -> str:
+    totals = _totals(agents)
+    text = f"{count(len(agents), 'agent')}, of which {totals['running']:,} may be running."
+    text += f" Their daily caps add up to ${totals['usdPerDay']:,.2f}."
+    for key, what in (
+        ("withNoDailyCap", "With no daily cap"),
+        ("unknown", "Not known"),
+        ("unmanaged", "Not managed"),
+    ):
+        text += f" {what}: {totals[key]:,}." if totals[key] else ""
+    return text
