@@ -121,7 +121,7 @@ def _across_fields(metadata: _Metadata) -> Iterator[Problem]:
         yield invalid(join("finalizers", index), "is listed twice")
     if {"orphan", "foregroundDeletion"} <= set(metadata.finalizers):
         yield invalid("finalizers", "cannot have both orphan and foregroundDeletion")
-    if metadata.managed_fields:
+    if metadata.managed_fields and not metadata.uid:  # With one, it is the server's own output.
         yield invalid("managedFields", "is refused by a server-side apply; remove it")
 
 
