@@ -38,6 +38,8 @@ def test_each_row_of_the_status_table(team, embedded, proxy, vendor, new_team):
     expect(named(SME, {"spec.agent.description": "Short."}), "Invalid", "Degraded")
     expect(named({"spec.tools.grant": ["nope"]}), "PreflightFailed", "Degraded")
     expect(named({"spec.package.name": "invoice-desk"}), "NameConflict", "Degraded")
+    team.package(SME, {"metadata.name": "expert", "spec.sync.approval": "Always"}).until(bool)
+    expect(named({"spec.tools.grant": ["sme_expert"]}), "DependencyNotReady", "Progressing")
     reader = team.definition()
     expect(reader, "Synced", "Healthy")
     expect(reader.edit({"spec.name": "Other"}), "VersionConflict", "Degraded")

@@ -63,7 +63,10 @@ def test_a_server_that_stays_busy_is_given_up_on(laptop, client):
 
 @pytest.mark.parametrize("command", ["stop", "start", "sync", "suspend", "resume", "approve"])
 def test_a_command_that_writes_names_kubectls_context(laptop, team, command):
-    team.package({"spec.sync.approval": "Always"}).becomes("AwaitingApproval")
+    desk = team.package({"spec.sync.approval": "Always"})
+    desk.becomes("AwaitingApproval")
+    if command == "start":
+        desk.stop().becomes("Stopped")
     admin = {"token": laptop.cluster.token}
     laptop.list(laptop.config("staging", admin), laptop.config("production", admin))
     flags = ["--yes"] if command == "approve" else []
@@ -71,5 +74,5 @@ def test_a_command_that_writes_names_kubectls_context(laptop, team, command):
 
     staging, production = laptop.servers.values()
     assert done.stderr.startswith(f"Context: staging at {staging.url}\n")
-    assert len(staging.writes) == 1
+    assert [seen.request.method for seen in staging.seen].count("PATCH") == 1
     assert production.seen == []

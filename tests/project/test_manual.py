@@ -66,7 +66,8 @@ def test_manifests_values_and_recipes_are_valid(agentpkg, tmp_path):
             )
         elif block.startswith("# under "):
             parent, part = block.split()[2], next(yaml_text.read(block))[0]
-            whole = edited(FULL_PACKAGE, {f"{parent}.{key}": part[key] for key in part})
+            edit = {f"{parent}.{key}": part[key] for key in part}
+            whole = edited(FULL_PACKAGE, {"metadata.name": "expert"}, edit)
             assert agentpkg("validate", "-", stdin=yaml_text.write(whole)).returncode == 0
         else:
             assert agentpkg("validate", "-", stdin=block).returncode == 0
