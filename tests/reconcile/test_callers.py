@@ -5,18 +5,21 @@ import itertools
 import pytest
 
 from agentpackage.resources import names
-from agentpackage.resources.callers import POLICY, REFS
+from agentpackage.resources.callers import POLICY, REFS, is_taken_over
+from agentpackage.resources.status import Caller
 from hack.processes import until
 from tests.support.backup import Backup
 from tests.support.documents import SME, package
 from tests.support.embedded import PACKAGES
-from tests.support.proxy import on_writes, rewrite
-from tests.support.team import failures, reason
+from tests.support.proxy import answer, on_writes, rewrite, when
+from tests.support.team import condition, failures, reason
 
 GRANT = "spec.tools.grant"
 ALLOW = {"name": "invoice-desk", "effect": "allow"}
 DENY = {**ALLOW, "effect": "deny"}
 OPEN = {f"{POLICY}.mode": "all_internal_eligible"}
+EMAIL = "spec.agent.outbound.email"
+CORRECT = {"spec.sync.onDrift": "Correct"}
 ALWAYS = {"spec.sync.approval": "Always"}
 
 
@@ -53,6 +56,10 @@ def states(sme, *wanted):
             tuple(c["state"] for c in s.get("callers", [])) == wanted and reason(s) != "Applying"
         )
     )
+
+
+def warnings(status):
+    return [warning["code"] for warning in status.get("warnings", [])]
 
 
 def changes(status):
@@ -204,3 +211,108 @@ def test_a_namespace_with_no_access_learns_nothing(team, expert):
     outside = {"metadata.namespace": team.add_namespace()}
     sme = expert({**ALLOW, "namespace": team.namespace}, **outside)
     assert sme.becomes("NamespaceNotAllowed")["callers"][0]["state"] == "NotFound"
+
+
+def test_a_caller_that_arrives_does_not_overwrite_drift(team, expert, callers, embedded):
+    sme = expert(DENY)
+    team.package().becomes("Synced")
+    states(sme, "Resolved")
+    states(sme.edit({REFS: [DENY, {**DENY, "name": "late"}]}), "Resolved", "NotFound")
+    embedded.console({EMAIL: "none"}, "expert")
+    team.package({"metadata.name": "late", "spec.mailbox": None})
+
+    status = states(sme, "Resolved", "Resolved")
+    assert reason(status) == "Synced"
+    assert [drift["path"] for drift in status["drift"]] == [EMAIL]
+    assert warnings(status) == ["deny_not_applied"]
+    assert callers() == {"invoice-desk": "deny"}
+    assert "drift" not in sme.approve().drifts("False")
+    assert callers() == {"invoice-desk": "deny", "late": "deny"}
+
+
+def test_a_caller_that_arrives_does_not_put_back_another(team, expert, callers, embedded):
+    team.package().becomes("Synced")
+    states(sme := expert(ALLOW, {**ALLOW, "name": "late"}), "Resolved", "NotFound")
+    embedded.console({f"{POLICY}.exceptions": []}, "expert")
+    team.package({"metadata.name": "late", "spec.mailbox": None})
+    assert len(states(sme, "Resolved", "Resolved")["drift"]) == 1
+    assert callers() == {}
+
+
+def test_a_caller_that_arrives_does_not_create_a_missing_sme(team, expert, proxy):
+    states(sme := expert(ALLOW), "NotFound")
+    gone = answer(404, {"error": {"code": "package_not_found"}})
+    proxy.fault = when(lambda exchange: "expert" in exchange.path, gone)
+    team.package()
+    assert reason(states(sme, "Resolved")) == "Missing"
+    assert len(proxy.writes) == 2
+
+
+@pytest.mark.parametrize("is_edit", [False, True], ids=["Correct", "an edit of callerRefs"])
+def test_drift_gives_way_to_correction_and_to_an_edit(team, expert, callers, embedded, is_edit):
+    sme = expert({**ALLOW, "name": "other"}) if is_edit else expert(ALLOW, **CORRECT)
+    states(sme, "NotFound")
+    embedded.console({EMAIL: "any"}, "expert")
+    team.package().becomes("Synced")
+    assert "drift" not in states(sme.edit({REFS: [ALLOW]}), "Resolved")
+    assert callers() == {"invoice-desk": "allow"}
+    assert embedded.agent("expert")["outbound"]["email"] == "internal"
+
+
+def test_a_new_id_under_the_same_name_is_a_takeover():
+    old = Caller(namespace="a", name="desk", effect="deny", agent="desk", agentId="1")
+    assert is_taken_over([old.model_copy(update={"agent_id": "2"})], [old])
+    assert not is_taken_over([old], [old])
+    assert not is_taken_over([old], [old.model_copy(update={"agent_id": None})])
+
+
+def test_a_takeover_that_was_never_approved_is_forgotten(team, expert):
+    desk, sme = team.package(), expert(ALLOW)
+    [applied] = states(sme, "Resolved")["callers"]
+    desk.delete()
+    usurper = team.package({"spec.package.name": "payments"})
+    sme.becomes("AwaitingApproval")
+    usurper.delete()
+    status = states(sme, "Remembered")
+    assert status["callers"][0]["agentId"] == applied["agentId"]
+    assert reason(status) == "Synced"
+
+
+def test_a_deny_that_waits_behind_a_plan_is_warned_of(team, expert, callers):
+    sme = expert(**OPEN)
+    sme.becomes("Synced")
+    sme.edit({REFS: [DENY]}).becomes("Synced")
+    sme.edit({EMAIL: "none", **ALWAYS}).becomes("AwaitingApproval")
+    team.package()
+    assert warnings(states(sme, "Resolved")) == ["deny_not_applied"]
+    assert callers() == {}
+    assert warnings(sme.approve().becomes("Synced")) == []
+    assert callers() == {"invoice-desk": "deny"}
+
+
+@pytest.mark.parametrize("has_export", [True, False])
+def test_removing_a_deny_with_no_id_widens(team, expert, has_export):
+    sme = expert(**OPEN)
+    sme.becomes("Synced")
+    sme.edit({REFS: [DENY]}).becomes("Synced")
+    if not has_export:
+        team.configure({"outermind.exportPath": None})
+    waiting = sme.edit({REFS: [], "spec.sync.approval": "Widening"}).becomes("AwaitingApproval")
+    assert (f"deny {team.namespace}/invoice-desk", None, "Widens") in changes(waiting)
+    assert "callers" not in sme.approve().becomes("Synced")["applied"]
+
+
+def test_a_caller_stays_ready_while_asking_for_its_id_fails(team, expert, callers, embedded, proxy):
+    embedded.apply(package()).checked()
+    desk = team.package()
+    desk.becomes("Synced")
+    proxy.fault = when(lambda e: e.is_write and b"escalationContact" not in e.body, answer(500))
+    sme = expert(ALLOW)
+    status = desk.until(lambda s: "intent" in s and reason(s) != "Applying")
+    assert condition(status)["status"] == "True"
+
+    proxy.heal()
+    assert reason(states(sme, "Resolved")) == "Synced"
+    assert callers() == {"invoice-desk": "allow"}
+    summaries = [revision["summary"] for revision in desk.has_revisions("Adopt", "Apply")]
+    assert summaries[1] == "applied unchanged, to learn its id"

@@ -87,9 +87,9 @@ class References:
         if not (declared := callers.declared(resource.raw)):
             return resource
         status = resource.status
-        earlier = [*remembered, *(status.callers or [])]
-        if status.applied:
-            earlier = [*(status.applied.callers or []), *earlier]
+        # The last wins. An id that was only seen may be that of a takeover that nobody approved.
+        applied = (status.applied and status.applied.callers) or []
+        earlier = [*(status.callers or []), *remembered, *applied]
         # An id means nothing on another platform.
         has_moved = url and status.applied and status.applied.target != url
         known = {} if has_moved else {caller.key: caller for caller in earlier if caller.agent_id}

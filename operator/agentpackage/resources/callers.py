@@ -124,10 +124,17 @@ def named(
 def planned(
     changes: Iterable[Change], now: Sequence[Caller], before: Sequence[Caller]
 ) -> list[Change]:
-    """A plan's changes by name, with the references that have no id yet and are new."""
+    """A plan's changes by name, with those to references that have no id, and so are not sent."""
     agreed = {str(caller) for caller in before}
     found = named(changes, now, before)
     found += [_addition(c) for c in now if not c.agent_id and str(c) not in agreed]
+    # Such a deny holds back widenings, and would keep its caller out once it had an id.
+    denied = {caller.key for caller in now if caller.effect == "deny"}
+    found += [
+        Change(REFS, str(c), None, Effect.WIDENS)
+        for c in before
+        if c.effect == "deny" and not c.agent_id and c.key not in denied
+    ]
     ours = sorted((c for c in found if c.path == REFS), key=lambda c: (c.new or "", c.old or ""))
     return [*(change for change in found if change.path != REFS), *ours]
 
@@ -150,8 +157,20 @@ def is_arrival(change: Change, before: Sequence[Caller]) -> bool:
 
 def is_taken_over(now: Sequence[Caller], before: Sequence[Caller]) -> bool:
     """Whether a name that stood for one agent has come to mean another."""
-    meant = {caller.key: caller.agent for caller in before if caller.agent_id}
-    return any(meant.get(caller.key, caller.agent) != caller.agent for caller in now)
+    meant = {caller.key: (caller.agent, caller.agent_id) for caller in before if caller.agent_id}
+    return any(c.key in meant and meant[c.key] != (c.agent, c.agent_id) for c in now)
+
+
+def are_same_references(now: Sequence[Caller], before: Sequence[Caller]) -> bool:
+    """As their author wrote them, whichever agents they stand for."""
+    return {(c.key, c.effect) for c in now} == {(c.key, c.effect) for c in before}
+
+
+def is_from_lookup(change: Change, now: Sequence[Caller], before: Sequence[Caller]) -> bool:
+    """Whether it is about a reference that no longer stands for what was applied."""
+    applied = {(str(caller), caller.agent_id) for caller in before}
+    steady = {str(caller) for caller in now if (str(caller), caller.agent_id) in applied}
+    return change.path == REFS and steady.isdisjoint((change.old, change.new))
 
 
 def _addition(caller: Caller) -> Change:

@@ -49,7 +49,8 @@ async def apply(
 
 def owes_id(run: Reconciliation[Doc], proposal: Proposal[Doc]) -> bool:
     """Whether an SME waits for this agent's id, and sending it again would change nothing."""
-    is_settled = run.record.is_applied(proposal.digest) and not run.record.intent
+    # An intent with no result is left by an earlier try that got no answer.
+    is_settled = run.record.is_applied(proposal.digest) and not run.record.result(proposal.digest)
     is_safe = is_settled and proposal.comparison.live is not None and not proposal.excess
     return is_safe and run.context.cache.references.wants_id_of(run.entry)
 
@@ -57,9 +58,12 @@ def owes_id(run: Reconciliation[Doc], proposal: Proposal[Doc]) -> bool:
 async def learn_id(
     run: Reconciliation[Doc], access: PlatformAccess[Doc], proposal: Proposal[Doc]
 ) -> Outcome:
-    """Only an apply answers with an id. A refusal is the SME's trouble, and not this resource's."""
+    """Only an apply answers with an id. A failure is the SME's trouble, and not this resource's."""
     proposal = replace(proposal, situation=replace(proposal.situation, spec_changed=True))
-    outcome = await apply(run, access, proposal)
+    try:
+        outcome = await apply(run, access, proposal)
+    except PlatformError:
+        return replace(_synced(run, proposal.comparison), failed=True)
     if not run.record.notes.was_refused:
         return outcome
     run.record = run.record.intending(None).noting(was_refused=False, gives_no_id=True)

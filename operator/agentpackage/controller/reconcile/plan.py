@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Generic, cast
 
 from agentpackage.controller.decision import Situation, situation_of
@@ -49,7 +50,13 @@ def propose(
     record, kind = run.record, run.resource.kind.format
     restarts = is_off_by_us(record) and kind.runs(declared) and not isinstance(run.observed, Absent)
     spec_changed = restarts or not record.is_applied(run.resource.digest)
-    return _propose(run, access, state, declared, run.resource.digest, spec_changed=spec_changed)
+    as_if = partial(_propose, run, access, state, declared, run.resource.digest)
+    if spec_changed and not restarts and _is_applied_but_for_lookups(run):
+        # Nobody edited the spec, so a caller that arrives is no licence to overwrite drift.
+        unedited = as_if(spec_changed=False)
+        if _undoes_drift(run, unedited.situation.plan):
+            return unedited
+    return as_if(spec_changed=spec_changed)
 
 
 def propose_correction(
@@ -164,6 +171,19 @@ def _with_callers(plan: Plan, now: Sequence[Caller], before: Sequence[Caller]) -
     return replace(plan, changes=widest_first(replace(c, effect=effect(c)) for c in changes))
 
 
+def _is_applied_but_for_lookups(run: Reconciliation[Any]) -> bool:
+    """Whether this spec was applied, when its references may have stood for something else."""
+    resource, record, before = run.resource, run.record, tuple(run.applied_callers)
+    if not (record.applied and before and callers.are_same_references(resource.callers, before)):
+        return False
+    return replace(resource, callers=before).digest == record.applied.digest
+
+
+def _undoes_drift(run: Reconciliation[Any], plan: Plan) -> bool:
+    now, before = run.resource.callers, run.applied_callers
+    return plan.creates or not all(callers.is_from_lookup(c, now, before) for c in plan.changes)
+
+
 def _only_sends_ids(run: Reconciliation[Any], plan: Plan) -> bool:
     resource, before = run.resource, tuple(run.applied_callers)
     if not before or plan.creates or not run.record.applied:
@@ -171,8 +191,7 @@ def _only_sends_ids(run: Reconciliation[Any], plan: Plan) -> bool:
     if isinstance(run.observed, Unknown):  # Its plan is the whole spec, so compare the specs.
         was = {str(caller): caller.agent_id for caller in before}
         are_same = all(was.get(str(c), "") in (None, c.agent_id) for c in resource.callers)
-        is_same_spec = replace(resource, callers=before).digest == run.record.applied.digest
-        return are_same and is_same_spec and not run.record.stopped_by_us
+        return are_same and _is_applied_but_for_lookups(run) and not run.record.stopped_by_us
     return all(callers.is_arrival(change, before) for change in plan.changes)
 
 

@@ -62,7 +62,8 @@ async def _outcome(run: Reconciliation[Doc]) -> Outcome | None:
         await people.remove_stray_names(run)
         if run.record.anywhere:  # `kubectl replace` removes it.
             await run.ensure_finalizer()
-        return _suspended(run) if resource.sync.suspend else await _converge(run)
+        outcome = _suspended(run) if resource.sync.suspend else await _converge(run)
+        return waiting.with_open_denies(run, outcome)
     except PlatformError as error:
         return _failed(run, error)
     except (KubeError, NotLeaderError, OvertakenError):

@@ -18,6 +18,7 @@ WHY = {
     "Pending": "it has not been applied yet",
     "NoId": "the platform gives no id for it; use exceptions, with the id from its console",
 }
+NOT_DENIED = "is not denied yet: its id is known, but is only sent with the rest of the plan"
 NO_ACTION = "It goes on by itself when that has happened."
 
 
@@ -25,6 +26,19 @@ def warnings(run: Reconciliation[Any]) -> Iterator[Problem]:
     for index, caller in enumerate(run.resource.callers):
         if not caller.agent_id:
             yield _unresolved(index, caller)
+
+
+def with_open_denies(run: Reconciliation[Any], outcome: Outcome) -> Outcome:
+    """An id is only sent with the whole spec, so whatever holds that back holds back a deny."""
+    if not run.record.applied:
+        return outcome
+    sent = {caller.agent_id for caller in run.applied_callers if caller.effect == "deny"}
+    found = (
+        Problem("deny_not_applied", join(REFS, index), f"{caller.key} {NOT_DENIED}")
+        for index, caller in enumerate(run.resource.callers)
+        if caller.effect == "deny" and caller.agent_id and caller.agent_id not in sent
+    )
+    return replace(outcome, warnings=[*found, *outcome.warnings])
 
 
 def for_callers(run: Reconciliation[Any], plan: Plan, *, is_stranger: bool) -> Outcome | None:
