@@ -768,6 +768,9 @@ spec:
                       items:
                         type: string
                       type: array
+                    knowledgeAccess:
+                      description: 'Whose knowledge an SME may read: own, department or all.'
+                      type: string
                     usdPerDay:
                       description: A package's daily cap.
                       type: number

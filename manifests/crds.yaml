@@ -615,6 +615,9 @@ spec:
                       items:
                         type: string
                       type: array
+                    knowledgeAccess:
+                      description: 'Whose knowledge an SME may read: own, department or all.'
+                      type: string
                     mailbox:
                       description: The mailbox that it watches.
                       type: string
@@ -1734,6 +1737,9 @@ spec:
                       items:
                         type: string
                       type: array
+                    knowledgeAccess:
+                      description: 'Whose knowledge an SME may read: own, department or all.'
+                      type: string
                     mailbox:
                       description: The mailbox that it watches.
                       type: string

@@ -80,6 +80,43 @@ def test_review_is_told_for_both_kinds(of_files):
     assert reviews == {"some": "partial", "nobody": "none", "legal.contract-reader": "none"}
 
 
+def test_an_sme_that_may_read_others_knowledge_may_read_any_source(of_files):
+    level = "spec.agent.sme.knowledgeAccessLevel"
+    given = [sme(name, OPEN, {level: name}) for name in ("own", "department", "all")]
+    given += [agent("desk", {GRANT: ["sme_all"]}), agent("alone")]
+    found = rows(of_files(given, "--knowledge", "Salaries", "-o", "json"))
+    assert set(found) == {"department", "all", "desk"}
+    assert found["department"]["authority"]["knowledgeAccess"] == "department"
+    assert found["desk"]["through"]["knowledgeAccess"] == ["all"]
+    assert "access: all (via all)" in of_files(given).stdout
+
+
+@pytest.mark.parametrize(
+    ("effect", "named", "actual", "calls"),
+    [
+        ("allow", "claims", None, True),
+        ("allow", None, "claims", True),
+        ("allow", "claims", "finance", False),
+        ("deny", "claims", None, True),
+        ("deny", "claims", "claims", False),
+    ],
+)
+def test_a_file_with_no_namespace_may_be_in_any(of_files, effect, named, actual, calls):
+    ref = {"name": "desk", "effect": effect} | ({"namespace": named} if named else {})
+    policy = OPEN if effect == "deny" else {"mode": "explicit_callers"}
+    desk = agent("desk", {GRANT: ["sme_expert"], "metadata.namespace": actual})
+    found = rows(of_files([desk, sme("expert", {**policy, "callerRefs": [ref]})], "-o", "json"))
+    assert found["desk"]["through"]["smes"] == ["expert"] * calls
+
+
+def test_a_platform_that_no_agent_is_on_is_a_gap(of_files):
+    given = [agent("desk", {"spec.sync.platform": "production"})]
+    assert of_files(given, "--platform", "production").returncode == 0
+    done = of_files(given, "--platform", "prodcution")
+    assert "No agent is on an AgentPlatform named prodcution" in done.stderr
+    assert done.returncode == 1
+
+
 def test_an_invalid_agent_is_never_filtered_away(of_files):
     done = of_files([agent("typo", {"spec.agent.outbuond": {}})], "--mails-outsiders", "-o", "json")
     assert rows(done)["typo"]["authority"] is None
@@ -146,3 +183,17 @@ def test_with_a_key_it_lists_and_follows_what_no_resource_manages(of_cluster, te
         "stray": False,
     }
     assert found["invoice-desk"]["through"]["mailsOutsiders"] == ["stray"]
+
+
+def test_an_agent_that_was_not_taken_over_is_a_gap_without_a_key(agentpkg, team, embedded):
+    embedded.apply(package({EMAIL: "any"})).checked()
+    team.package().becomes("AwaitingApproval")
+    words = "inventory", "--platform", team.name, "-o", "json"
+    env = {"KUBECONFIG": str(team.cluster.kubeconfig)}
+    done = agentpkg(*words, **env)
+    assert f"{team.namespace}/invoice-desk does not manage the agent" in done.stderr
+    assert done.returncode == 1
+
+    done = agentpkg(*words, "--url", f"{embedded.url}/api", AGENTPKG_KEY=embedded.key, **env)
+    assert rows(done)["invoice-desk"]["mailsOutsiders"] is True
+    assert done.returncode == 0, done.stderr

@@ -33,6 +33,9 @@ class Authority(Model):
     mailbox: str | None = Field(None, description="The mailbox that it watches.")
     tools: list[str] = Field([], description="The tools that it holds.")
     knowledge: list[str] = Field([], description="Its knowledge bases, or what it retrieves.")
+    knowledge_access: str | None = Field(
+        None, description="Whose knowledge an SME may read: own, department or all."
+    )
     usd_per_day: Number | None = Field(None, description="A package's daily cap.")
     usd_per_run: Number | None = Field(None, description="A definition's cap for a turn.")
     callers: Callers | None = Field(None, description="Who may call it, if it is an SME.")

@@ -14,6 +14,7 @@ def of(package: Package) -> Authority:
         mailbox=line(spec.mailbox.address, LONGEST_NAME) if spec.mailbox else None,
         tools=listed(spec.tools.grant),
         knowledge=listed(source.name for source in spec.knowledge_sources),
+        knowledge_access=agent.sme.knowledge_access_level if agent.sme else None,
         usd_per_day=min(agent.limits.max_daily_usage_cost, agent.limits.max_monthly_usage_cost),
         callers=_callers(agent.sme) if agent.sme else None,
     )

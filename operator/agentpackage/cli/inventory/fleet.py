@@ -52,6 +52,8 @@ class Listing:
     agents: list[Agent] = field(default_factory=list)
     chosen: set[Agent] = field(default_factory=set)
     not_applied: int = 0
+    # Chosen resources whose name is taken by an agent that they do not manage, so cannot report on.
+    strangers: list[Agent] = field(default_factory=list)
     # Why it may be incomplete or out of date.
     gaps: list[str] = field(default_factory=list)
     is_whole: bool = True
@@ -63,6 +65,10 @@ def mails_outsiders(authority: Authority) -> bool:
 
 def acts_unreviewed(authority: Authority) -> bool:
     return authority.review in ("partial", "none")
+
+
+def reads_others_knowledge(authority: Authority) -> bool:
+    return authority.knowledge_access not in (None, "own")
 
 
 @dataclass(frozen=True)
@@ -83,8 +89,12 @@ class Filters:
             and (not self.running or agent.is_running is not False)
             and (not self.unmanaged or agent.resource is None)
             and (not self.tools or agent.has(lambda a: _any(a, a.tools, self.tools)))
-            and (not self.knowledge or agent.has(lambda a: _any(a, a.knowledge, self.knowledge)))
+            and (not self.knowledge or agent.has(self._may_read))
         )
+
+    def _may_read(self, authority: Authority) -> bool:
+        is_attached = _any(authority, authority.knowledge, self.knowledge)
+        return is_attached or reads_others_knowledge(authority)
 
 
 def _any(authority: Authority, names: Iterable[str], patterns: Sequence[str]) -> bool:
@@ -129,4 +139,10 @@ def _admits(sme: Agent, caller: Agent) -> bool:
         return False
     is_open = policy.mode == "all_internal_eligible"
     may_be_listed = not caller.agent_id and any("/" not in name for name in policy.allow)
-    return is_open or may_be_listed or not names.isdisjoint(policy.allow)
+    return is_open or may_be_listed or any(n in names or _may_mean(n, caller) for n in policy.allow)
+
+
+def _may_mean(reference: str, caller: Agent) -> bool:
+    """A file with no namespace may be applied to any, whether it is the caller's or the SME's."""
+    namespace, _, name = reference.rpartition("/")
+    return name == caller.resource and not (namespace and caller.namespace)

@@ -53,6 +53,9 @@ async def _read_kind(
             is_chosen = selection.namespace in (None, resource.namespace) and (
                 uids is None or resource.uid in uids
             )
+            if is_chosen and _running(resource).get("reason") == "NotManaged":
+                where = raw["status"].get("platform", ""), "", resource.namespace, resource.name
+                listing.strangers.append(Agent(kind.api.kind, resource.agent_name, *where))
             if agent := _agent(resource):
                 sample = [resource]
                 listing.agents.append(agent)
@@ -62,10 +65,14 @@ async def _read_kind(
     return sample
 
 
+def _running(resource: AgentResource[Any]) -> Json:
+    conditions = items_at(resource.raw["status"], "conditions")
+    return next((c for c in conditions if c["type"] == "Running"), {})
+
+
 def _agent(resource: AgentResource[Any]) -> Agent | None:
-    """None if it has no agent on the platform. It reads raw fields, which is quicker."""
-    status = resource.raw["status"]
-    running: Json = next((c for c in items_at(status, "conditions") if c["type"] == "Running"), {})
+    """None if it manages no agent. It reads raw fields, which is quicker."""
+    status, running = resource.raw["status"], _running(resource)
     if not (applied := status.get("applied")) or running.get("reason") == "Absent":
         return None
     agent = Agent(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from agentpackage.cli.cluster.selection import Selection
 from agentpackage.cli.inventory import from_cluster, from_files, from_platform, view
-from agentpackage.cli.inventory.fleet import Filters, link
+from agentpackage.cli.inventory.fleet import Agent, Filters, link
 from agentpackage.cli.output import FINDINGS, FINE, CommandError, note
 from agentpackage.cli.platform.remote import Remote
 from agentpackage.core.text import count
@@ -34,6 +34,15 @@ def run(
         for agent in listing.agents
         if agent in listing.chosen and platform in (None, agent.platform)
     ]
+    if platform and all(a.platform != platform for a in (*listing.agents, *listing.strangers)):
+        listing.gaps.append(f"No agent is on an AgentPlatform named {platform}. Check --platform.")
+    if not remote.url:
+        listing.gaps += (
+            f"{agent.namespace}/{agent.resource} does not manage the agent {agent.name} that is on "
+            "the platform, so that agent is not listed. Give --url to read it."
+            for agent in listing.strangers
+            if platform in (None, agent.platform) and _is_of_kind(agent, only)
+        )
     strays = []
     if (remote.url or filters.unmanaged) and not listing.is_whole:
         listing.gaps.append("Unmanaged agents are not listed, since not every resource was read.")
@@ -44,10 +53,14 @@ def run(
     link([*listing.agents, *strays])
 
     agents.sort(key=lambda agent: (agent.namespace or "", agent.resource or "", agent.kind))
-    of_kind = (a for a in (*agents, *strays) if not only or a.kind == BY_WORD[only].api.kind)
+    of_kind = (a for a in (*agents, *strays) if _is_of_kind(a, only))
     view.show(shown := list(filter(filters.admit, of_kind)), output)
     if listing.not_applied:
-        note(f"Left out: {count(listing.not_applied, 'resource')} with no agent on the platform.")
+        note(f"Left out: {count(listing.not_applied, 'resource')} with no applied agent.")
     for gap in listing.gaps:
         note(gap, "yellow")
     return FINDINGS if listing.gaps or any(agent.authority is None for agent in shown) else FINE
+
+
+def _is_of_kind(agent: Agent, only: str | None) -> bool:
+    return not only or agent.kind == BY_WORD[only].api.kind

@@ -5,7 +5,12 @@ import re
 import sys
 from collections.abc import Callable, Sequence
 
-from agentpackage.cli.inventory.fleet import Agent, acts_unreviewed, mails_outsiders
+from agentpackage.cli.inventory.fleet import (
+    Agent,
+    acts_unreviewed,
+    mails_outsiders,
+    reads_others_knowledge,
+)
 from agentpackage.cli.output import emit_json, note, say, table
 from agentpackage.core.authority import Authority
 from agentpackage.core.data import Json, whole
@@ -59,9 +64,14 @@ def _row(agent: Agent) -> list[str]:
         with_reach(own.review, acts_unreviewed, "unreviewed"),
         "no cap" if own.usd_per_day is None else str(whole(own.usd_per_day)),
         agent.source,
-        listed(lambda authority: authority.knowledge),
+        listed(_knowledge),
         listed(lambda authority: authority.tools),
     ]
+
+
+def _knowledge(authority: Authority) -> list[str]:
+    wider = [f"access: {authority.knowledge_access}"] if reads_others_knowledge(authority) else []
+    return [*authority.knowledge, *wider]
 
 
 def _code_span(cell: str) -> str:
@@ -91,6 +101,7 @@ def _json(agent: Agent) -> Json:
             "unreviewed": agent.through(acts_unreviewed),
             "tools": agent.borrowed(lambda authority: authority.tools),
             "knowledge": agent.borrowed(lambda authority: authority.knowledge),
+            "knowledgeAccess": agent.through(reads_others_knowledge),
         },
     }
 
