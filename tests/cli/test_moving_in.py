@@ -80,6 +80,19 @@ def test_applying_an_exported_folder_changes_nothing(online, embedded, team, tmp
     assert files[0].read_text() == "edited"
 
 
+def test_exported_smes_that_call_each_other_become_ready(online, embedded, team, tmp_path):
+    def apply(name, *ids):
+        exceptions = [{"agentId": agent_id, "effect": "allow"} for agent_id in ids]
+        policy = {"mode": "explicit_callers", "exceptions": exceptions}
+        edit = {"metadata.name": name, "spec.mailbox": None, POLICY: policy}
+        return embedded.apply(package(SME, edit)).checked()["agentId"]
+
+    apply("one", apply("two", apply("one")))
+    assert online("export", "--all", "--dir", "git").returncode == 0
+    agents = [team.own(load(file)).create() for file in (tmp_path / "git").iterdir()]
+    assert ["callers" in agent.becomes("Synced") for agent in agents] == [False, False]
+
+
 @pytest.mark.parametrize(
     ("resource", "words"),
     [
@@ -128,6 +141,16 @@ def test_plan_and_convert_look_ids_up(online, agentpkg, embedded):
     text = yaml_text.write(expert(DENY))
     assert "needs its id" in agentpkg("convert", "-", "--to", "document", stdin=text).stderr
     assert "callerRefs" in agentpkg("convert", "-", stdin=text).stdout
+
+
+@pytest.mark.parametrize("words", [("plan", "-"), ("convert", "-", "--to", "document")])
+def test_a_caller_that_is_in_no_file_is_said_to_be_a_guess(online, embedded, words):
+    embedded.apply(package()).checked()
+    guess = "invoice-desk is in none of these files, so it is taken to be"
+    alone = online(*words, given=[expert(ALLOW)])
+    assert guess in alone.stdout + alone.stderr
+    both = online(*words, given=[expert(ALLOW), package_resource()])
+    assert guess not in both.stdout + both.stderr
 
 
 def test_start_says_when_nothing_was_stopped(agentpkg, team):

@@ -66,6 +66,9 @@ def _with_ids(agents: Sequence[Manifest[Any]], remote: Remote | None) -> list[Ma
         if caller.effect == "deny":
             raise CommandError(f"{agent.name} denies {caller.who}, which needs its id; {hint}")
         note(f"{agent.name}: the caller {caller.who} is left out, for want of its id; {hint}.")
+    for agent in resolved:
+        for guess in references.guesses(agent):
+            note(f"{agent.name}: the caller {guess.message}.", "yellow")
     return resolved
 
 

@@ -52,7 +52,7 @@ async def _on_platform(
     ids = await remote.package_ids(http) if any(map(_has_references, agents)) else {}
     references = References(agents)
     return [
-        await _one(remote, references.resolved(agent, ids), ids, http)
+        await _one(remote, agent, references, ids, http)
         for agent in progress(agents, "Planning", from_count=20)
     ]
 
@@ -74,8 +74,14 @@ def _by_name(plan: Plan, agent: Manifest[Any], ids: Mapping[str, str]) -> Plan:
 
 
 async def _one(
-    remote: Remote, agent: Manifest[Any], ids: Mapping[str, str], http: "Http"
+    remote: Remote,
+    agent: Manifest[Any],
+    references: References,
+    ids: Mapping[str, str],
+    http: "Http",
 ) -> Review:
+    agent = references.resolved(agent, ids)
+    guesses = list(references.guesses(agent))
     if errors := inputs.errors(agent):
         return about(agent, "Error", findings=errors)
     kind, target = agent.kind.format, remote.target(agent.kind, agent.document)
@@ -85,11 +91,11 @@ async def _one(
     # With no history to go by, any sticky value of the live agent may once have been declared.
     once_declared = kind.sticky(comparison.desired)
     if not (plan := _by_name(comparison.plan(), agent, ids)).changes:
-        return review(agent, comparison, plan, once_declared, None)
+        return review(agent, comparison, plan, once_declared, None, doubts=guesses)
     # As in the operator, records go along with a change, and are not one by themselves.
     plan = _by_name(comparison.plan(with_records=True), agent, ids)
     refusal = comparison.conflict() or await client.preflight(comparison.desired)
-    doubts = await client.doubts(comparison.desired)
+    doubts = [*guesses, *await client.doubts(comparison.desired)]
     for path, caller in without_id(agent):
         message = f"the platform lists no id for {caller.who} yet"
         doubts.append(Problem("caller_unresolved", path, message))

@@ -45,6 +45,16 @@ class References:
             elif hint := did_you_mean(caller.key, self._packages):
                 yield Problem("caller_unresolved", path, f"is in none of these files{hint}")
 
+    def guesses(self, resolved: Agent) -> Iterator[Problem]:
+        """The references that got an id by their bare name, which may be another team's agent."""
+        for index, caller in enumerate(resolved.callers):
+            if caller.agent_id and not self._meant(resolved, caller):
+                message = (
+                    f"{caller.key} is in none of these files, so it is taken to be the "
+                    f"platform's agent {caller.agent}; add its file to be sure"
+                )
+                yield Problem("caller_guessed", join(callers.REFS, index), message)
+
     def _meant(self, sme: Agent, caller: Caller) -> Agent | None:
         """Staging and production may both have the name, each in its folder."""
         found = (

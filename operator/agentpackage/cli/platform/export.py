@@ -37,9 +37,14 @@ def run(
         [],
         dict.fromkeys(names, "not found; `agentpkg export --all` shows what there is"),
     )
-    # Only a caller that is exported too is sure to have a resource.
+    # Only a caller that is exported too is sure to have a resource. One with callers of its own
+    # keeps its id, since SMEs that name each other would each wait for the other to be taken over.
     exported = (
-        name for kind, name, seen in found if kind is PACKAGE_KIND and isinstance(seen, Live)
+        name
+        for kind, name, seen in found
+        if kind is PACKAGE_KIND
+        and isinstance(seen, Live)
+        and not items_at(seen.doc.wire(), EXCEPTIONS)
     )
     callers = {ids[name]: name for name in exported if name in ids}
     for kind, name, observed in found:
@@ -85,11 +90,10 @@ def _by_name(resource: Json, callers: Mapping[str, str]) -> Json:
     """With references in place of the ids that are known."""
     by_id, refs = [], []
     for entry in items_at(resource, EXCEPTIONS):
-        name = callers.get(entry["agentId"].lower())
-        if name in (None, resource["spec"]["package"]["name"]):
-            by_id.append(entry)
+        if name := callers.get(entry["agentId"].lower()):
+            refs.append({"name": object_name(name), "effect": entry["effect"]})
         else:
-            refs.append({"name": object_name(str(name)), "effect": entry["effect"]})
+            by_id.append(entry)
     return put(put(resource, EXCEPTIONS, by_id or None), REFS, refs) if refs else resource
 
 
