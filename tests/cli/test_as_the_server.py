@@ -65,3 +65,11 @@ def test_both_refuse_bad_metadata_in_every_kind(cluster, tmp_path, edit, path, w
     found = [finding for finding in in_process.findings(tmp_path) if is_error(finding)]
     assert [finding["path"] for finding in found] == [path] * len(RESOURCES)
     assert all(words in finding["message"] for finding in found)
+
+
+def test_both_refuse_managed_fields_in_a_resource_that_was_never_stored(cluster, tmp_path):
+    entry = {"manager": "kubectl", "operation": "Apply"}
+    write(tmp_path, [edited(RESOURCES[0], {"metadata.managedFields": [entry]})])
+    assert "managedFields must be nil" in dry_run(cluster, "--server-side", tmp_path).stderr
+    found = [finding for finding in in_process.findings(tmp_path) if is_error(finding)]
+    assert [finding["path"] for finding in found] == ["metadata.managedFields"]
