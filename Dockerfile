@@ -7,7 +7,7 @@ COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY operator operator
 RUN pip wheel --no-deps --wheel-dir dist . \
  && python -m venv /opt/agentpackage \
- && /opt/agentpackage/bin/pip install --no-cache-dir -c constraints.txt dist/*.whl
+ && /opt/agentpackage/bin/pip install --no-cache-dir -c constraints.txt "$(echo dist/*.whl)[run]"
 
 FROM $BASE
 COPY --from=build /opt/agentpackage /opt/agentpackage

@@ -89,7 +89,8 @@ def test_every_import_is_a_declared_dependency():
     )
     provided = packages_distributions()
     used = {provided[root][0].lower().replace("_", "-").removesuffix("-core") for root in roots}
-    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    declared = project["dependencies"] + project["optional-dependencies"]["run"]
     assert used == {re.match(r"[\w-]+", requirement)[0].lower() for requirement in declared}
 
 

@@ -16,6 +16,7 @@ from agentpackage.cli.files import commands as file_commands
 from agentpackage.cli.help import Command
 from agentpackage.cli.inventory import commands as inventory_commands
 from agentpackage.cli.output import COULD_NOT_RUN, CommandError, note
+from agentpackage.cli.runs import commands as run_commands
 from agentpackage.cli.serve import commands as server_commands
 
 app = typer.Typer(
@@ -26,7 +27,13 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit status: 0 fine, 1 findings or differences, 2 could not run.",
 )
-for commands in (file_commands, cluster_commands, inventory_commands, server_commands):
+for commands in (
+    file_commands,
+    cluster_commands,
+    inventory_commands,
+    run_commands,
+    server_commands,
+):
     for command in commands.app.registered_commands:
         command.cls = Command
     app.add_typer(commands.app)

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -22,6 +22,7 @@ Exclude = Annotated[
     list[str] | None,
     Option("--exclude", metavar="PATTERN", help="Files or folders to leave out, such as '*.json'."),
 ]
+TextOrJson = Annotated[Literal["text", "json"], Option("--output", "-o", help="The format.")]
 OnlyKind = Annotated[KindName | None, Option("--kind", help="Only agents of this kind.")]
 
 Url = Annotated[

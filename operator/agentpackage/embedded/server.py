@@ -7,7 +7,7 @@ import logging
 import signal
 import uuid
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, closing
+from contextlib import AsyncExitStack, asynccontextmanager, closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -20,6 +20,7 @@ from agentpackage.core.data import digest
 from agentpackage.embedded.call import Call, RefusalError, Reply
 from agentpackage.embedded.kindgi import publishing, reading, releases
 from agentpackage.embedded.outermind import provisioning
+from agentpackage.embedded.runs.host import RUN_ROUTES, Host
 from agentpackage.embedded.store import Replay, Store
 from agentpackage.embedded.tenant import TenantFile
 
@@ -35,8 +36,28 @@ Route = Callable[[Call], Reply]
 class _Platform:
     tenant: TenantFile
     store: Store
+    runs: Host
 
     async def handle(self, route: Route, request: web.Request) -> web.Response:
+        call, writes = await self._call(request), request.method != "GET"
+        try:
+            with self.store.transaction(writes=writes):
+                if writes and (key := request.headers.get("Idempotency-Key")):
+                    return self._once(route, call, digest(call.caller.id, request.path, key))
+                return _response(*_encoded(route(call)))
+        finally:
+            self.runs.agents_changed()
+
+    async def handle_run(self, name: str, request: web.Request) -> web.Response:
+        call = await self._call(request)
+        return await (await self.runs.required()).handle(name, call, request)
+
+    async def metrics(self, _request: web.Request) -> web.Response:
+        if self.runs.service is None:
+            raise web.HTTPNotFound
+        return self.runs.service.metrics()
+
+    async def _call(self, request: web.Request) -> Call:
         tenant = self.tenant.current()
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
         caller = self.tenant.caller(token.strip()) if scheme.lower() == "bearer" else None
@@ -45,12 +66,7 @@ class _Platform:
         if (request.content_length or 0) > MAX_BODY_BYTES:
             raise web.HTTPRequestEntityTooLarge(MAX_BODY_BYTES, request.content_length or 0)
         data = await request.read()
-        call = Call(tenant, caller, self.store, request.match_info, request.query, data)
-        writes = request.method != "GET"
-        with self.store.transaction(writes=writes):
-            if writes and (key := request.headers.get("Idempotency-Key")):
-                return self._once(route, call, digest(caller.id, request.path, key))
-            return _response(*_encoded(route(call)))
+        return Call(tenant, caller, self.store, request.match_info, request.query, data)
 
     def _once(self, route: Route, call: Call, key: str) -> web.Response:
         request_hash = hashlib.sha256(call.data).hexdigest()
@@ -113,21 +129,27 @@ async def _health(_request: web.Request) -> web.Response:
 async def listening(tenant_file: Path, data: Path, host: str, port: int) -> AsyncIterator[str]:
     """Serves for the length of the block, and gives its URL. Port 0 takes a free one."""
     tenant = TenantFile(tenant_file)
-    with closing(Store(data)) as store:
-        platform = _Platform(tenant, store)
-        app = web.Application(middlewares=[_envelope], client_max_size=MAX_BODY_BYTES + 1)
-        app.router.add_get("/health", _health)
-        for (method, path), route in ROUTES.items():
-            # By default a placeholder does not match braces, and an agent's id may have them.
-            pattern = path.replace("}", ":[^/]+}")
-            app.router.add_route(method, pattern, partial(platform.handle, route))
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
+    async with AsyncExitStack() as stack:
+        store = stack.enter_context(closing(Store(data)))
+        platform = _Platform(tenant, store, Host(tenant, store, data))
+        await stack.enter_async_context(platform.runs.running())
+        runner = web.AppRunner(_application(platform), access_log=None, shutdown_timeout=2)
         await runner.setup()
-        try:
-            await web.TCPSite(runner, host, port).start()
-            yield str(URL.build(scheme="http", host=host or "0.0.0.0", port=runner.addresses[0][1]))
-        finally:
-            await runner.cleanup()
+        stack.push_async_callback(runner.cleanup)
+        await web.TCPSite(runner, host, port, backlog=1024).start()
+        yield str(URL.build(scheme="http", host=host or "0.0.0.0", port=runner.addresses[0][1]))
+
+
+def _application(platform: _Platform) -> web.Application:
+    app = web.Application(middlewares=[_envelope], client_max_size=MAX_BODY_BYTES + 1)
+    app.router.add_get("/health", _health)
+    app.router.add_get("/metrics", platform.metrics)
+    for (method, path), route in ROUTES.items():
+        # By default a placeholder does not match braces, and an agent's id may have them.
+        app.router.add_route(method, path.replace("}", ":[^/]+}"), partial(platform.handle, route))
+    for (method, path), name in RUN_ROUTES.items():
+        app.router.add_route(method, path, partial(platform.handle_run, name))
+    return app
 
 
 async def serve(tenant_file: Path, data: Path, host: str, port: int) -> None:
@@ -135,5 +157,5 @@ async def serve(tenant_file: Path, data: Path, host: str, port: int) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
     async with listening(tenant_file, data, host, port) as url:
-        log.info("The embedded platform listens on %s. It stores agents, and runs none.", url)
+        log.info("The embedded platform listens on %s.", url)
         await stopping.wait()

@@ -5,7 +5,6 @@ no lock between what it checks and what it writes.
 """
 
 import json
-import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agentpackage.core.data import Json
+from agentpackage.core.sqlite import StoreError as StoreError
+from agentpackage.core.sqlite import open_database
 
 FILE_NAME = "platform.sqlite"
 REPLAY_SECONDS = 24 * 3600
@@ -39,10 +40,6 @@ MIGRATIONS = (
 )
 
 
-class StoreError(Exception):
-    pass
-
-
 @dataclass(frozen=True)
 class StoredPackage:
     name: str
@@ -60,19 +57,9 @@ class Replay:
 
 class Store:
     def __init__(self, folder: Path) -> None:
-        path = folder / FILE_NAME
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            self._db = sqlite3.connect(path, isolation_level=None)
-            (version,) = self._db.execute("PRAGMA user_version").fetchone()
-            if version > len(MIGRATIONS):
-                raise StoreError(f"{path} has schema version {version}; use a newer agentpkg")
-            self._db.execute("PRAGMA journal_mode = WAL")
-            self._db.execute("PRAGMA synchronous = FULL")
-            for number, script in enumerate(MIGRATIONS[version:], version + 1):
-                self._db.executescript(f"BEGIN; {script} PRAGMA user_version = {number}; COMMIT")
-        except (OSError, sqlite3.Error) as error:
-            raise StoreError(f"cannot open {path}: {error}") from None
+        self._db = open_database(folder / FILE_NAME, MIGRATIONS)
+        # The agents that were written, each with whether it is a package. Its reader empties it.
+        self.changed: set[tuple[bool, str]] = set()
 
     def close(self) -> None:
         self._db.close()
@@ -93,6 +80,10 @@ class Store:
         is_sme, live = "sme" in package.live["spec"]["agent"], json.dumps(package.live)
         row = package.name, package.agent_id, is_sme, live, package.applied_fingerprint
         self._db.execute("INSERT OR REPLACE INTO packages VALUES (?, ?, ?, ?, ?)", row)
+        self.changed.add((True, package.name))
+
+    def package_names(self) -> list[str]:
+        return self._column("SELECT name FROM packages ORDER BY name")
 
     def sme_names(self) -> list[str]:
         return self._column("SELECT name FROM packages WHERE is_sme ORDER BY name")
@@ -112,6 +103,7 @@ class Store:
             "INSERT INTO versions VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET body = excluded.body"
         )
         self._db.execute(query, (row["id"], row["version"], json.dumps(row)))
+        self.changed.add((False, row["id"]))
 
     def promotions(self, agent_id: str) -> list[Json]:
         query = "SELECT body FROM promotions WHERE agent_id = ? ORDER BY rowid"
@@ -119,6 +111,7 @@ class Store:
 
     def add_promotion(self, row: Json) -> None:
         self._db.execute("INSERT INTO promotions VALUES (?, ?)", (row["agentId"], json.dumps(row)))
+        self.changed.add((False, row["agentId"]))
 
     def replay(self, key: str) -> Replay | None:
         self._db.execute("DELETE FROM replays WHERE created < ?", (time.time() - REPLAY_SECONDS,))

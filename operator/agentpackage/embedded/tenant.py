@@ -12,13 +12,15 @@ from pydantic import Field
 from agentpackage.core.ceiling import Ceiling
 from agentpackage.core.model import Filled, Matches, Model, Uuid
 from agentpackage.core.validation import check
+from agentpackage.kindgi.definition import Role
 from agentpackage.resources import files
+from agentpackage.resources.run_settings import RunSettings
 from agentpackage.resources.yaml_text import UnreadableError
 from agentpackage.transport.secrets import key_from
 
 log = logging.getLogger(__name__)
 
-Scope = Literal["mailboxes.bind", "escalation.configure"]
+Scope = Literal["mailboxes.bind", "escalation.configure", "runs.start", "runs.approve"]
 ToolVersion = Annotated[str, Matches(r"\d+\.\d+\.\d+", "must be a version such as 1.2.0")]
 
 
@@ -27,6 +29,7 @@ class Key(Model):
     token_file: Filled | None = Field(None, description="Relative to the tenant file.")
     scopes: list[Scope] = []
     ceiling: Ceiling | None = None
+    reviewer_role: Role = Field("standard", description="For a gate that asks for a higher one.")
 
 
 class Registry(Model):
@@ -38,7 +41,7 @@ class Registry(Model):
         return str(project).lower() in map(str.lower, self.projects)
 
 
-class Tenant(Model):
+class Tenant(RunSettings):
     recipients: list[Filled] = []
     mailboxes: dict[str, Literal["shared", "individual", "distribution_list"]] = {}
     exchange_authorized: bool = False
@@ -49,6 +52,10 @@ class Tenant(Model):
     forbidden_instructions: list[Filled] = []
     registry: Registry = Registry()
     keys: list[Key] = Field(min_length=1)
+
+    @property
+    def all_guardrails(self) -> list[str]:
+        return list(dict.fromkeys([*self.registry.guardrails, *self.guardrails]))
 
 
 class TenantError(Exception):
@@ -65,7 +72,7 @@ class TenantFile:
     """Read again when it or a token file changes. After a bad edit, the last good one stays."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self._path, self.folder = path, path.parent.absolute()
         self._watched = [path]
         self._load()
 
@@ -105,6 +112,8 @@ class TenantFile:
         if len(documents) != 1:
             raise TenantError(f"{self._path}: must hold one document, not {len(documents)}")
         tenant = check(Tenant, documents[0].value)
+        if not isinstance(tenant, list):
+            tenant = list(tenant.problems()) or tenant
         if isinstance(tenant, list):
             # The usual message repeats the value, and this one is a secret.
             told = (

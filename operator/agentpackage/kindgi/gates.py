@@ -28,14 +28,14 @@ _role = ladder(*get_args(Role))
 def effect(change: Change, old: Json, new: Json) -> Effect:
     """Of one change between two definitions. A change that is not to a gate keeps its effect."""
     if change.path in REVIEW_AFTER:
-        return limit()(_review_after(old), _review_after(new))
+        return limit()(review_after(old), review_after(new))
     if change.path == ROLE:
-        return _role(_reviewer(old), _reviewer(new))
+        return _role(reviewer(old), reviewer(new))
     if change.path == f"{TOOLS}.default":
         return _of_modes(old, new)
     if change.path.startswith(prefix := f"{TOOLS}.overrides."):
         tool = change.path.removeprefix(prefix)
-        return worst(_of_modes(old, new, tool), _role(_reviewer(old, tool), _reviewer(new, tool)))
+        return worst(_of_modes(old, new, tool), _role(reviewer(old, tool), reviewer(new, tool)))
     return change.effect
 
 
@@ -61,6 +61,14 @@ def mode(definition: Json, tool: str, *, writes: bool) -> Asking:
     return _modes(definition, tool)[0 if writes else 1]
 
 
+def is_separate(definition: Json, tool: str) -> bool:
+    """Whether the approver of this tool's calls must be someone other than the requester."""
+    setting = at(definition, f"{HITL}.separateApprover")
+    if isinstance(setting, dict):
+        return bool(setting.get("overrides", {}).get(tool, setting.get("default")))
+    return bool(setting)
+
+
 def _of_modes(old: Json, new: Json, tool: str | None = None) -> Effect:
     """A definition does not say which tools write, so both cases count."""
     return worst(*map(_asking, _modes(old, tool), _modes(new, tool)))
@@ -73,7 +81,7 @@ def _modes(definition: Json, tool: str | None) -> tuple[Asking, Asking]:
     return "never_ask" if at(definition, TOOLS) is None else "ask_on_first_use", "never_ask"
 
 
-def _reviewer(definition: Json, tool: str | None = None) -> Role:
+def reviewer(definition: Json, tool: str | None = None) -> Role:
     return _override(definition, tool).get("requiredRole") or at(definition, ROLE) or "standard"
 
 
@@ -82,5 +90,5 @@ def _override(definition: Json, tool: str | None) -> Json:
     return {"mode": gate} if isinstance(gate, str) else gate
 
 
-def _review_after(definition: Json) -> float:
+def review_after(definition: Json) -> float:
     return next((turns for path in REVIEW_AFTER if (turns := at(definition, path))), math.inf)

@@ -1,7 +1,7 @@
 """The commands that work on resources in a cluster."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
@@ -13,7 +13,6 @@ app = Typer()
 WAIT_SECONDS = 60
 
 OneName = Annotated[str, Argument(metavar="NAME", help="NAME or KIND/NAME. It may be deleted.")]
-TextOrJson = Annotated[Literal["text", "json"], Option("--output", "-o", help="The format.")]
 
 
 @app.command()
@@ -23,7 +22,7 @@ def status(
     all_namespaces: o.AllNamespaces = False,
     selector: o.Selector = None,
     context: o.KubeContext = None,
-    output: TextOrJson = "text",
+    output: o.TextOrJson = "text",
 ) -> None:
     """Show the fleet, or one resource in detail."""
     from agentpackage.cli.cluster import status
@@ -64,7 +63,7 @@ def history(
     name: OneName,
     namespace: o.Namespace = None,
     context: o.KubeContext = None,
-    output: TextOrJson = "text",
+    output: o.TextOrJson = "text",
 ) -> None:
     """List a resource's revisions: what changed, and who agreed."""
     from agentpackage.cli.cluster import history
@@ -85,7 +84,7 @@ def diff(
     ] = None,
     namespace: o.Namespace = None,
     context: o.KubeContext = None,
-    output: TextOrJson = "text",
+    output: o.TextOrJson = "text",
 ) -> None:
     """Compare two revisions of a resource."""
     from agentpackage.cli.cluster import history

@@ -62,7 +62,7 @@ def platform(
     log_level: LogLevel = "info",
     log_format: LogFormat = None,
 ) -> None:
-    """Serve the embedded platform. It stores agents, and runs none."""
+    """Serve the embedded platform. It runs agents once its tenant file names a model."""
     from agentpackage.cli.serve import logs, servers
 
     logs.configure(log_level, log_format)

@@ -62,7 +62,7 @@ def _pins(call: Call, definition: Definition) -> Json:
     """The tenant file has no stored prompts or settings, so only tools are pinned."""
     registry = call.tenant.registry
     versions = {tool.id: registry.tools.get(tool.id, []) for tool in definition.tools}
-    absent = set(definition.guardrails) - set(registry.guardrails)
+    absent = set(definition.guardrails) - set(call.tenant.all_guardrails)
     if problems := list(unresolved(definition, versions, absent)):
         raise with_issues(400, "validation-failed", problems)
     tools = {t.id: ranges.max_satisfying(versions[t.id], t.version) for t in definition.tools}

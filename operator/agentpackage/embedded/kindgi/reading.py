@@ -15,10 +15,14 @@ DEFAULT_PAGE, LARGEST_PAGE = 25, 100
 def page(call: Call, keys: Sequence[Json], load: Callable[[Json], Json] = lambda key: key) -> Reply:
     """As at the vendor, rows are filtered after paging: those that load as None are left out."""
     start = _number(call, "cursor", 0)
-    end = start + min(_number(call, "limit", DEFAULT_PAGE) or DEFAULT_PAGE, LARGEST_PAGE)
+    end = start + page_size(call)
     rows = [row for key in keys[start:end] if (row := load(key)) is not None]
     more = {"nextCursor": str(end)} if end < len(keys) else {}
     return 200, {"data": rows, "hasMore": bool(more), **more}
+
+
+def page_size(call: Call) -> int:
+    return min(_number(call, "limit", DEFAULT_PAGE) or DEFAULT_PAGE, LARGEST_PAGE)
 
 
 def list_agents(call: Call) -> Reply:
@@ -57,11 +61,11 @@ def list_tool_versions(call: Call) -> Reply:
 
 
 def list_guardrails(call: Call) -> Reply:
-    return page(call, call.tenant.registry.guardrails, _guardrail)
+    return page(call, call.tenant.all_guardrails, _guardrail)
 
 
 def get_guardrail(call: Call) -> Reply:
-    if (name := call.path["id"]) not in call.tenant.registry.guardrails:
+    if (name := call.path["id"]) not in call.tenant.all_guardrails:
         raise RefusalError(404, "guardrail-not-found", f"there is no guardrail {summary(name)}")
     return 200, _guardrail(name)
 

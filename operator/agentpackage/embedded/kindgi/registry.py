@@ -13,6 +13,7 @@ from agentpackage.kindgi.definition import Definition
 from agentpackage.kindgi.kind import DEFINITIONS
 
 ADDED_FIELDS = ("pins", "pinsDigest", "unregisteredAt")
+TENANT_SCOPE = {"kind": "tenant"}
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,19 @@ class Registered:
     def pin(self, scope: Json) -> Json:
         return next((pin for pin in self.pins if pin["scope"] == scope), None)
 
+    def pin_in(self, project: str) -> Json:
+        """The one that decides what serves there. With none, the latest does."""
+        return self.pin(project_scope(project)) or self.pin(TENANT_SCOPE)
+
     def version(self, version: str) -> Json:
         for row in self.versions:
             if row["version"] == version:
                 return row
         raise not_found(f"{self.id} {version}")
+
+
+def project_scope(project: str) -> Json:
+    return {"kind": "project", "projectId": project.lower()}
 
 
 def registered(call: Call, agent_id: str) -> Registered:

@@ -5,17 +5,22 @@ import uuid
 from agentpackage.core.data import Json, at
 from agentpackage.embedded.call import Call, RefusalError, Reply, Routes
 from agentpackage.embedded.kindgi.reading import page
-from agentpackage.embedded.kindgi.registry import Registered, addressed, authorize, not_found, now
-
-TENANT_SCOPE = {"kind": "tenant"}
+from agentpackage.embedded.kindgi.registry import (
+    TENANT_SCOPE,
+    Registered,
+    addressed,
+    authorize,
+    not_found,
+    now,
+    project_scope,
+)
 
 
 def live(call: Call) -> Reply:
     agent = addressed(call)
-    for scope in (_project_scope(call.query.get("projectId", "")), TENANT_SCOPE):
-        if pin := agent.pin(scope):
-            answer = {"version": pin["toVersion"], "via": "live", "liveScope": scope}
-            return 200, {"agentId": agent.id, **answer}
+    if pin := agent.pin_in(call.query.get("projectId", "")):
+        answer = {"version": pin["toVersion"], "via": "live", "liveScope": pin["scope"]}
+        return 200, {"agentId": agent.id, **answer}
     if agent.latest is None:
         raise not_found(agent.id)
     return 200, {"agentId": agent.id, "version": agent.latest["version"], "via": "latest"}
@@ -74,12 +79,8 @@ def _scope(call: Call) -> Json:
     if kind == "tenant":
         return TENANT_SCOPE
     if kind == "project" and call.tenant.registry.has_project(project):
-        return _project_scope(project)
+        return project_scope(project)
     raise RefusalError(400, "scope-invalid", "scope must be the tenant, or one of its projects")
-
-
-def _project_scope(project: str) -> Json:
-    return {"kind": "project", "projectId": project.lower()}
 
 
 ROUTES: Routes = {

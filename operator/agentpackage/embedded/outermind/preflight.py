@@ -31,7 +31,8 @@ FLAGS = re.compile(
 
 
 def tools(tenant: Tenant, store: Store) -> list[str]:
-    return [*tenant.tools, *(SME_TOOL + name for name in store.sme_names())]
+    smes = (SME_TOOL + name for name in store.sme_names())
+    return list(dict.fromkeys([*tenant.tools, *tenant.served_tools, *smes]))
 
 
 def missing_from_tenant(spec: Spec, tenant: Tenant, store: Store) -> Iterator[Problem]:

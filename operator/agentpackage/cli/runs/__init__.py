@@ -1,0 +1,1 @@
+"""The commands that start runs on the embedded platform, and answer them."""

@@ -1,0 +1,152 @@
+"""What `agentpkg run` and `agentpkg runs` ask of the platform."""
+
+import asyncio
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from http import HTTPStatus
+
+import typer
+
+from agentpackage.cli.output import FINDINGS, FINE, CommandError, emit_json, note, say
+from agentpackage.cli.platform.remote import Remote
+from agentpackage.cli.runs import view
+from agentpackage.core.data import Json, at, items_at, loads
+from agentpackage.kindgi.api import code_of, route
+from agentpackage.transport.http import Answer, Http
+
+POLL_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Runs:
+    remote: Remote
+    output: str
+
+    def start(
+        self,
+        name: str,
+        text: str | None,
+        parameters: Sequence[str],
+        conversation: str | None,
+        *,
+        wait: bool,
+    ) -> int:
+        given = {"userMessage": _message(text), "parameters": dict(map(_parameter, parameters))}
+        given |= {"conversationId": conversation} if conversation else {}
+        run = self.remote.run(partial(_start, name, given))
+        note(f"Run {run['id']}")
+        if wait:
+            return self._tell(self.remote.run(partial(_settled, run["id"])))
+        emit_json(run) if self.output == "json" else say(run["id"])
+        return FINE
+
+    def show_all(self, name: str | None, status: str | None, most: int) -> int:
+        runs = self.remote.run(partial(_list, name, status, most))
+        emit_json(runs) if self.output == "json" else view.many(runs)
+        return FINE
+
+    def show(self, run_id: str) -> int:
+        run = _body(self.remote.run(lambda http: http.get(route("runs", run_id))))
+        emit_json(run) if self.output == "json" else view.one(run)
+        return FINE
+
+    def cancel(self, run_id: str) -> int:
+        run = _body(self.remote.run(lambda http: http.post(route("runs", run_id, "cancel"), {})))
+        emit_json(run) if self.output == "json" else say(f"Run {run['id']}: cancelled")
+        return FINE
+
+    def decide(self, any_id: str, decision: str, reason: str | None, *, yes: bool) -> int:
+        """It sends the id of the approval that it showed, so no other call can slip through."""
+        approval = self.remote.run(partial(_approval, any_id))
+        view.question(approval)
+        if not yes and sys.stdin.isatty() and not typer.confirm(f"{decision.title()}?", err=True):
+            return FINDINGS
+        body = {"decision": decision, **({"rationale": reason} if reason else {})}
+        path = route("approvals", approval["id"], "complete")
+        _body(self.remote.run(lambda http: http.post(path, body)))
+        self._tell(self.remote.run(partial(_settled, at(approval, "provenanceRef.runId"))))
+        return FINE
+
+    def _tell(self, run: Json) -> int:
+        emit_json(run) if self.output == "json" else view.outcome(run)
+        return FINE if run["status"] == "completed" else FINDINGS
+
+
+async def _start(name: str, given: Json, http: Http) -> Json:
+    for ref in _refs(name):
+        body = {"agent": ref, "input": given, "options": {"wait": False}}
+        answer = await http.post(route("runs"), body, idempotency_key=True)
+        if code_of(answer) != "agent-not-found":
+            return _body(answer)
+    raise CommandError(f"there is no agent {name} that this key may run")
+
+
+async def _settled(run_id: str, http: Http) -> Json:
+    while True:
+        run = _body(await http.get(route("runs", run_id)))
+        if run["status"] not in ("pending", "running"):
+            return run
+        await asyncio.sleep(POLL_SECONDS)
+
+
+async def _list(name: str | None, status: str | None, most: int, http: Http) -> list[Json]:
+    runs: list[Json] = []
+    for ref in _refs(name) if name else [None]:
+        query = {k: v for k, v in (("agentId", ref), ("status", status), ("limit", "100")) if v}
+        found: list[Json] = []
+        while len(found) < most:
+            page = _body(await http.get(route("runs"), **query))
+            found += page["data"]
+            if not page["hasMore"]:
+                break
+            query["cursor"] = page["nextCursor"]
+        runs += found
+    return sorted(runs, key=lambda run: run["createdAt"], reverse=True)[:most]
+
+
+async def _approval(any_id: str, http: Http) -> Json:
+    """A run may wait for an SME's run, which in turn waits for a person."""
+    answer = await http.get(route("approvals", any_id))
+    if answer.status != HTTPStatus.NOT_FOUND:
+        return _body(answer)
+    run = _body(await http.get(route("runs", any_id)))
+    for waiting in (*items_at(run, "waitingFor.approvals"), *items_at(run, "waitingFor.other")):
+        return await _approval(waiting.get("approvalId") or waiting["childRunId"], http)
+    raise CommandError(f"the run is {run['status']}, and waits for no approval")
+
+
+def _refs(name: str) -> list[str]:
+    if name.startswith("definition/"):
+        return [name.removeprefix("definition/")]
+    return [name] if name.startswith("package/") else [name, f"package/{name}"]
+
+
+def _body(answer: Answer) -> Json:
+    if not (answer.ok and isinstance(answer.body, dict)):
+        said = at(answer.body, "error.message") or f"the platform answered HTTP {answer.status}"
+        raise CommandError(str(said))
+    return answer.body
+
+
+def _message(text: str | None) -> str:
+    try:
+        is_piped = text == "-" or (text is None and not sys.stdin.isatty())
+        message = sys.stdin.buffer.read().decode("utf-8-sig") if is_piped else text
+    except UnicodeDecodeError:
+        raise CommandError("standard input is not UTF-8 text") from None
+    if not (message and message.strip()):
+        raise CommandError("give a message, as an argument or on standard input")
+    return message
+
+
+def _parameter(pair: str) -> tuple[str, Json]:
+    name, is_pair, text = pair.partition("=")
+    if not is_pair:
+        raise CommandError(f"--param must be NAME=VALUE, not {pair}")
+    with suppress(ValueError):
+        if isinstance(value := loads(text), str | int | float):
+            return name, value
+    return name, text

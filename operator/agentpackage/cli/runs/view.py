@@ -1,0 +1,105 @@
+"""Runs for people. What a model or a tool wrote stays text, and cannot pass for a line of ours."""
+
+import json
+from collections.abc import Sequence
+
+from agentpackage.cli.output import note, say, table
+from agentpackage.core.data import Json, at, items_at, without
+from agentpackage.core.text import count, line
+
+COLOURS = {"failed": "red", "cancelled": "red", "suspended": "yellow", "refusal": "red"}
+
+
+def many(runs: Sequence[Json]) -> None:
+    rows = [
+        (run["id"], run["agent"]["id"], run["status"], run["createdAt"], _cost(run), _remark(run))
+        for run in runs
+    ]
+    heading, *lines = table([("RUN", "AGENT", "STATUS", "STARTED", "COST", "NOTE"), *rows])
+    say(heading, bold=True)
+    for run, text in zip(runs, lines, strict=True):
+        say(text, COLOURS.get(run["status"]))
+
+
+def one(run: Json) -> None:
+    agent = run["agent"]
+    say(f"Run {run['id']}: {run['status']}", COLOURS.get(run["status"]), bold=True)
+    facts = [
+        ("Agent", f"{agent['id']} {agent['version']}"),
+        ("Started", run["createdAt"]),
+        *([("Called by", run["parentRunId"])] if "parentRunId" in run else []),
+        ("Conversation", agent["conversationId"]),
+        ("Cost", f"{_cost(run)}, in {count(run['usage']['steps'], 'model call')}"),
+        *([("Ended", run["failure"]["message"])] if "failure" in run else []),
+    ]
+    for text in table(facts, "  "):
+        say(text)
+    _quoted("Asked", run["input"]["userMessage"])
+    say("Steps", bold=True)
+    lines = table([(step["at"][11:19], step["type"], _step(step)) for step in run["steps"]], "  ")
+    for step, text in zip(run["steps"], lines, strict=True):
+        say(text, COLOURS.get(step["type"]))
+    if "output" in run:
+        _quoted("Answer", at(run, "output.response.content"))
+
+
+def outcome(run: Json) -> None:
+    """Only the answer goes to standard output."""
+    if run["status"] == "completed":
+        for text in str(at(run, "output.response.content")).splitlines():
+            say(text)
+        note(f"Completed, for {_cost(run)}.", "green")
+    elif run["status"] == "suspended":
+        note(f"It waits for a person. {_remark(run)}", "yellow")
+        for step in items_at(run, "steps"):
+            if at(step, "approval.status") == "pending":
+                question(step["approval"])
+        note(f"To answer: agentpkg runs approve {run['id']}, or reject.")
+    else:
+        note(f"The run has {run['status']}: {run['failure']['message']} [{_remark(run)}]", "red")
+
+
+def question(approval: Json) -> None:
+    subject = approval["subjectRef"]
+    note(f"{subject['agentId']} asks: {approval['title']} (approval {approval['id']})")
+    shown = without(subject, "agentId", "toolId", "callId")
+    for text in json.dumps(
+        {k: v for k, v in shown.items() if v != ""}, indent=2, ensure_ascii=False
+    ).split("\n"):
+        note(f"  {text}")
+
+
+def _step(step: Json) -> str:
+    match step["type"]:
+        case "model":
+            used = f"{step.get('inputTokens')} in, {step.get('outputTokens')} out"
+            used = used if "inputTokens" in step else "usage not known"
+            return f"{step['model']}: {step['status']}, {used}, ${step['costUsd']:.6f}"
+        case "tool":
+            arguments = json.dumps(step["arguments"], ensure_ascii=False)
+            return (
+                f"{step['tool']} {arguments}: {step['status']} {line(step.get('result', ''), 200)}"
+            )
+        case "approval":
+            asked = step["approval"]
+            by = f" by {who}" if (who := at(asked, "decision.decidedBy")) else ""
+            arguments = json.dumps(asked["subjectRef"].get("arguments", {}), ensure_ascii=False)
+            return f"{asked['title']} {arguments}: {asked['status']}{by} ({asked['id']})"
+        case _:
+            return f"{step.get('tool', '')}: {step['message']} [{step['code']}]"
+
+
+def _remark(run: Json) -> str:
+    titles = (waiting["title"] for waiting in items_at(run, "waitingFor.approvals"))
+    sme = "Its SME waits." if run["status"] == "suspended" else ""
+    return str(at(run, "failure.code") or next(titles, sme))
+
+
+def _cost(run: Json) -> str:
+    return f"${run['usage']['totalCostUsd']:.4f}"
+
+
+def _quoted(title: str, text: str) -> None:
+    say(title, bold=True)
+    for row in text.splitlines():
+        say(f"  | {row}")

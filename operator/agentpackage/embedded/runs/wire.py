@@ -1,0 +1,149 @@
+"""Runs and approvals in Kindgi's shapes. `steps` and `usage` on a run are ours."""
+
+import uuid
+from datetime import UTC, datetime
+
+from agentpackage.core.data import Json
+from agentpackage.runtime.approvals import OUTCOMES, TOOL_GATE
+from agentpackage.runtime.engine import Engine
+from agentpackage.runtime.ledger import UNITS
+from agentpackage.runtime.records import Approval, Run
+
+# There is one tenant, and the vendor's clients want its id.
+TENANT = "00000000-0000-4000-8000-000000000000"
+DECISIONS = {outcome: decision for decision, outcome in OUTCOMES.items()}
+
+
+def run(engine: Engine, found: Run) -> Json:
+    steps = []
+    for step in engine.context.records.steps(found.id):
+        asked = engine.context.records.approval(step.get("approvalId", ""))
+        steps.append(
+            _present(**step | {"at": _time(step["at"])}, approval=asked and approval(asked))
+        )
+    given = _present(userMessage=found.message, parameters=found.parameters or None)
+    return {**run_in_short(engine, found, has_output=True), "input": given, "steps": steps}
+
+
+def run_in_short(engine: Engine, found: Run, *, has_output: bool) -> Json:
+    usage = {
+        "steps": found.steps,
+        "promptTokens": found.input_tokens,
+        "completionTokens": found.output_tokens,
+        "totalCostUsd": engine.context.ledger.spent_on(found.id) / UNITS,
+        "durationMs": round(found.seconds * 1000),
+    }
+    failure = found.failure and {**found.failure, "reason": found.failure["details"].get("reason")}
+    return _present(
+        id=found.id,
+        tenantId=TENANT,
+        projectId=found.project,
+        flowId="agent.turn",
+        flowVersion="1.1.0",
+        status=_status(engine, found),
+        dryRun=False,
+        createdAt=_time(found.created),
+        updatedAt=_time(found.updated),
+        completedAt=_time(found.ended),
+        agent={"id": found.agent, "version": found.version, "conversationId": found.conversation},
+        parentRunId=found.parent,
+        startedBy="key" if found.started_by else "event",
+        failure=failure and _present(**failure),
+        failureMessage=failure and failure["message"],
+        waitingFor=_waiting_for(engine, found) if found.status == "suspended" else None,
+        output=_output(found, usage) if has_output and found.status == "completed" else None,
+        usage=usage,
+    )
+
+
+def approval(found: Approval) -> Json:
+    return _present(
+        id=found.id,
+        tenantId=TENANT,
+        subjectKind=found.kind,
+        subjectRef={"agentId": found.agent, **found.subject},
+        requiredRole=found.role,
+        separateApprover=found.is_separate,
+        status=found.status,
+        title=found.title,
+        provenanceRef={"runId": found.run},
+        createdAt=_time(found.created),
+        updatedAt=_time(found.decided or found.created),
+        expiresAt=_time(found.expires),
+        decidedAt=_time(found.decided),
+        decision=_decision(found),
+        escalatedFrom=found.escalated_from,
+        escalatedTo=found.escalated_to,
+    )
+
+
+def completion(engine: Engine, found: Approval) -> Json:
+    records = engine.context.records
+    successor, resumed = records.approval(found.escalated_to or ""), records.run(found.run)
+    return _present(
+        kind="escalated" if successor else "terminal",
+        approval=approval(found),
+        decision={"id": found.id, "approvalId": found.id, **_decision(found)},
+        nextApproval=successor and approval(successor),
+        waitpointResolved=not successor,
+        runStatus=resumed and _status(engine, resumed),
+    )
+
+
+def key_name(key: str) -> str:
+    return f"key-{key[:8]}"
+
+
+def _status(engine: Engine, found: Run) -> str:
+    """One that waits only for an SME to think is as good as running."""
+    is_busy = found.status == "suspended" and not engine.is_settled(found)
+    return "running" if is_busy else found.status
+
+
+def _waiting_for(engine: Engine, found: Run) -> Json:
+    if (asked := engine.context.records.approval(str(found.waits_for))) is None:
+        return {"approvals": [], "other": [{"what": "child-run", "childRunId": found.waits_for}]}
+    names = {"id": "toolId", "version": "toolVersion", "callId": "callId"}
+    whole = approval(asked)
+    entry = _present(
+        approvalId=asked.id,
+        **{k: whole[k] for k in ("status", "requiredRole", "title", "createdAt", "subjectKind")},
+        expiresAt=whole["expiresAt"],
+        tool={k: asked.subject[v] for k, v in names.items()} if asked.kind == TOOL_GATE else None,
+    )
+    return {"approvals": [entry], "other": []}
+
+
+def _output(found: Run, usage: Json) -> Json:
+    return _present(
+        runId=found.id,
+        conversationId=found.conversation,
+        turnNumber=found.turn,
+        status="completed",
+        response={"role": "agent", "content": found.text},
+        output=found.output,
+        violations=[],
+        usage=usage,
+        provider=found.model,
+    )
+
+
+def _decision(found: Approval) -> Json:
+    return found.decided_by and _present(
+        decision=DECISIONS[found.status],
+        decidedBy=key_name(found.decided_by),
+        reviewerId=str(uuid.UUID(found.decided_by[:32], version=4)),
+        reviewerRoleAtDecision=found.decider_role,
+        decidedAt=_time(found.decided),
+        rationale=found.rationale,
+    )
+
+
+def _present(**fields: Json) -> dict[str, Json]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _time(seconds: float | None) -> str | None:
+    if seconds is None:
+        return None
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")[:-6] + "Z"

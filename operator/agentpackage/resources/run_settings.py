@@ -1,0 +1,158 @@
+"""The parts of a tenant file that make the embedded platform run agents.
+
+Each file that they name is relative to the tenant file, and is read when it is needed.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from agentpackage.core.data import join
+from agentpackage.core.model import Amount, Filled, Model, Positive, refusal
+from agentpackage.core.problem import Problem, invalid, missing
+from agentpackage.core.validation import repeats
+from agentpackage.transport import address
+
+# From the least harm that a tool can do to the most.
+Risk = Literal["read", "low", "medium", "high"]
+
+
+def _url(text: str) -> str:
+    # Plain http is refused later, and only where a key would travel over it.
+    if fault := address.fault(re.sub("^http:", "https:", text)):
+        raise refusal(fault)
+    return text
+
+
+def _pattern(text: str) -> str:
+    try:
+        re.compile(text)
+    except (re.error, RecursionError, OverflowError) as error:
+        raise refusal(f"is not a regular expression: {error}") from None
+    return text
+
+
+Url = Annotated[str, AfterValidator(_url)]
+KeyFile = Annotated[Filled | None, Field(description="A file that holds its key.")]
+
+
+class Prices(Model):
+    input: Amount
+    output: Amount
+
+
+class ModelEntry(Model):
+    id: Filled = Field(description="What preferredProvider names.")
+    api: Literal["openai", "anthropic"] = Field("openai", description="The protocol it speaks.")
+    url: Url = Field(description="Its base URL. For openai, that usually ends in /v1.")
+    model: Filled = Field(description="Its name at that URL, and what preferredModel names.")
+    key_file: KeyFile = None
+    features: list[Filled] = Field(
+        ["tool-use", "structured-output"], description="What a definition's needs may ask for."
+    )
+    usd_per_million_tokens: Prices | None = Field(
+        None, description="Required unless genai-prices knows the model."
+    )
+    max_output_tokens: Positive = Field(4096, description="The longest answer to one call.")
+    region: Filled | None = Field(None, description="For a definition that needs one.")
+    context_window: Positive | None = Field(None, description="For a definition that needs one.")
+
+
+class ToolEntry(Model):
+    as_: Filled | None = Field(None, alias="as", description="Its name on the server.")
+    risk: Risk = Field("high", description="It decides which autonomy may call it unasked.")
+    sends: dict[Literal["email", "teams", "slack"], Literal["internal", "any"]] = Field(
+        {}, description="How far its messages go. A package needs that reach."
+    )
+
+
+class ToolServer(Model):
+    url: Url | None = Field(None, description="An MCP server, over HTTP.")
+    key_file: KeyFile = None
+    command: list[Filled] | None = Field(None, min_length=1, description="Or one over stdio.")
+    env: dict[str, str] = Field({}, description="Variables for the command.")
+    env_files: dict[str, Filled] = Field({}, description="More, each with the file that holds it.")
+    tools: dict[str, ToolEntry] = Field(
+        description="Only these exist for agents. NAME@VERSION serves one pinned version."
+    )
+
+
+class Guardrail(Model):
+    check: Literal[
+        "forbidden-substring",
+        "required-substring",
+        "output-matches",
+        "must-cite",
+        "never-call-tool",
+        "max-tool-calls",
+        "tool-order",
+    ]
+    values: list[Filled] = Field([], description="The substrings, or the tools.")
+    case_sensitive: bool | None = Field(None, description="Default: for patterns only.")
+    pattern: Annotated[Filled, AfterValidator(_pattern)] | None = Field(
+        None, description="For output-matches, or for what must-cite counts."
+    )
+    negate: bool = Field(False, description="For output-matches: the answer must not match.")
+    min: Positive = Field(1, description="For must-cite.")
+    max: int = Field(10, ge=0, description="For max-tool-calls.")
+
+
+# By check: the field that it needs, and those that it may have.
+GUARDRAIL_FIELDS = {
+    "forbidden-substring": ("values", "case_sensitive"),
+    "required-substring": ("values", "case_sensitive"),
+    "output-matches": ("pattern", "case_sensitive", "negate"),
+    "must-cite": ("check", "pattern", "case_sensitive", "min"),
+    "never-call-tool": ("values",),
+    "max-tool-calls": ("check", "max"),
+    "tool-order": ("values",),
+}
+
+
+class RunLimits(Model):
+    at_once: Positive = Field(250, description="One agent may take four fifths of these.")
+    keep_days: Positive = Field(30, description="How long a run that has ended is kept.")
+
+
+class RunSettings(Model):
+    models: list[ModelEntry] = Field([], description="The first that fits an agent is used.")
+    tool_servers: list[ToolServer] = []
+    guardrails: dict[str, Guardrail] = {}
+    runs: RunLimits = RunLimits()
+
+    @property
+    def served_tools(self) -> list[str]:
+        keys = (key for server in self.tool_servers for key in server.tools)
+        return list(dict.fromkeys(re.sub(r"@[\d.]+$", "", key) for key in keys))
+
+    def problems(self) -> Iterator[Problem]:
+        """Those that span fields."""
+        for index, entry in enumerate(self.models):
+            yield from _exposed_key(entry, join("models", index))
+        for index, server in enumerate(self.tool_servers):
+            path = join("toolServers", index)
+            if (server.url is None) == (server.command is None):
+                yield invalid(path, "needs either url or command")
+            elif server.key_file if server.command else server.env or server.env_files:
+                yield invalid(path, "takes keyFile only with url, and env or envFiles with command")
+            yield from _exposed_key(server, path)
+        for _, tool in repeats(tool for server in self.tool_servers for tool in server.tools):
+            yield invalid("toolServers", f"has {tool} on two servers")
+        for name, guardrail in self.guardrails.items():
+            yield from _guardrail(guardrail, join("guardrails", name))
+
+
+def _exposed_key(entry: ModelEntry | ToolServer, path: str) -> Iterator[Problem]:
+    if entry.url and entry.key_file and (fault := address.fault(entry.url)):
+        yield invalid(join(path, "url"), f"has a key, so it {fault}")
+
+
+def _guardrail(guardrail: Guardrail, path: str) -> Iterator[Problem]:
+    needed, *optional = GUARDRAIL_FIELDS[guardrail.check]
+    if not getattr(guardrail, needed):
+        yield missing(join(path, needed), f"is required for {guardrail.check}")
+    for name in sorted(guardrail.model_fields_set - {"check", needed, *optional}):
+        alias = str(Guardrail.model_fields[name].alias)
+        yield invalid(join(path, alias), f"means nothing to {guardrail.check}")

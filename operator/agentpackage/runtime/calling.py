@@ -1,0 +1,112 @@
+"""One tool call that a model asked for. Nothing that the model says counts but its name and its
+arguments."""
+
+import json
+from collections.abc import Callable
+
+from pydantic_ai.messages import ToolCallPart
+
+from agentpackage.core.data import Json, loads
+from agentpackage.core.text import line, summary
+from agentpackage.runtime import spending
+from agentpackage.runtime.approvals import TOOL_GATE, Question
+from agentpackage.runtime.context import Context
+from agentpackage.runtime.failure import RunError
+from agentpackage.runtime.limits import Limits, Refusal
+from agentpackage.runtime.records import Run
+from agentpackage.runtime.tools import Call, Result, Waiting
+
+LONGEST_ARGUMENTS = LONGEST_RESULT = 64 * 2**10
+# Of a result, in the run's steps.
+RECORDED = 2000
+NOT_GRANTED = Refusal("not_granted", "this agent was not granted such a tool")
+
+
+async def call(
+    context: Context, run: Run, limits_now: Callable[[], Limits], part: ToolCallPart
+) -> str | Question | Waiting:
+    """What to tell the model, or what the run must wait for."""
+    answer, run.answer = run.answer, None
+    if answer and "result" in answer:
+        return _told(run, limits_now(), Result(*answer["result"]))
+    if answer and answer["decision"] == "rejected":
+        return json.dumps({"status": "rejected", "rationale": answer["rationale"]})
+    while isinstance(checked := await _checked(context, run, limits := limits_now(), part), Call):
+        if limits_now() is limits:  # Else they changed while a tool server was asked.
+            break
+    tool_id = limits.tool_id(part.tool_name)
+    if isinstance(checked, Refusal):
+        return _refused(context, run, limits, tool_id, checked)
+    if isinstance(shown := context.tool(checked.grant).review(checked), Refusal):
+        return _refused(context, run, limits, tool_id, shown)
+    spending.check_caps(context, run, limits)
+    if gate := checked.grant.gate:
+        subject = {"toolId": tool_id, "toolVersion": checked.grant.version or "", **shown}
+        subject |= {"callId": summary(part.tool_call_id), "arguments": checked.arguments}
+        question = Question(TOOL_GATE, f"Call {summary(tool_id)}", subject, gate)
+        if not question.is_granted_by(answer, run):
+            return question
+    return await _perform(context, checked)
+
+
+async def _checked(
+    context: Context, run: Run, limits: Limits, part: ToolCallPart
+) -> Call | Refusal:
+    tool_id = limits.tool_id(part.tool_name)
+    if (grant := limits.grants.get(tool_id)) is None:
+        return limits.withheld.get(tool_id, NOT_GRANTED)
+    description = await context.tool(grant).describe(Call(run, limits, grant))
+    arguments = _arguments(part)
+    if fault := arguments if isinstance(arguments, str) else description.fault_in(arguments):
+        return Refusal("invalid_arguments", fault)
+    assert isinstance(arguments, dict)
+    return Call(run, limits, grant, arguments)
+
+
+def _arguments(part: ToolCallPart) -> dict[str, Json] | str:
+    text = part.args if isinstance(part.args, str) else json.dumps(part.args or {})
+    if len(text) > LONGEST_ARGUMENTS:
+        return f"the arguments are longer than {LONGEST_ARGUMENTS >> 10} KiB"
+    try:
+        arguments = loads(text or "{}")
+        json.dumps(arguments, ensure_ascii=False).encode()
+    except ValueError as error:
+        return line(f"the arguments are not usable JSON: {error}")
+    return arguments if isinstance(arguments, dict) else "the arguments must be a JSON object"
+
+
+async def _perform(context: Context, call: Call) -> str | Waiting:
+    """It is recorded as unknown first, which is what a crash or a stop leaves."""
+    records, facts = context.records, {"tool": call.grant.id, "arguments": call.arguments}
+    with context.db.transaction(synced=True):
+        step = records.add_step(call.run, "tool", **facts, status="unknown")
+    result = await context.tool(call.grant).perform(call)
+    if isinstance(result, Waiting):
+        records.amend_step(step, status="waiting", waitsFor=result.on)
+        return result
+    records.amend_step(step, status=result.status, result=result.text[:RECORDED])
+    return _told(call.run, call.limits, result)
+
+
+def _told(run: Run, limits: Limits, result: Result) -> str:
+    text = result.text[:LONGEST_RESULT]
+    text += "\n[The rest of this result was cut off.]" * (text != result.text)
+    if result.status == "unknown":  # The model would only try again, and perhaps do it twice.
+        raise RunError("tool-invocation-failed", text, outcome="unknown")
+    return text if result.status == "ok" else _retry(run, limits, "tool-error", text)
+
+
+def _refused(context: Context, run: Run, limits: Limits, tool: str, refusal: Refusal) -> str:
+    facts = {"tool": summary(tool), "code": refusal.code, "message": refusal.message}
+    context.records.add_step(run, "refusal", **facts)
+    context.metrics.refusals.labels(run.agent, refusal.code).inc()
+    kind = "invalid-arguments" if refusal.code == "invalid_arguments" else "unknown-tool"
+    return _retry(run, limits, kind, f"{summary(tool)} was refused: {refusal.message}")
+
+
+def _retry(run: Run, limits: Limits, kind: str, message: str) -> str:
+    if kind not in limits.retry_on or run.retries >= limits.retries:
+        code = "unresolved-tool" if kind == "unknown-tool" else "tool-invocation-failed"
+        raise RunError(code, message)
+    run.retries += 1
+    return json.dumps({"status": "failed", "error": {"kind": kind, "message": message}})

@@ -1,0 +1,62 @@
+"""What every run shares."""
+
+from pathlib import Path
+
+from agentpackage.core.problem import Problem
+from agentpackage.core.text import summary
+from agentpackage.outermind.document import Package
+from agentpackage.runtime import definition_limits, package_limits
+from agentpackage.runtime.database import Database
+from agentpackage.runtime.directory import Agent, Directory
+from agentpackage.runtime.failure import RunError, cannot_run, stopped
+from agentpackage.runtime.ledger import Ledger
+from agentpackage.runtime.limits import Grant, Limits
+from agentpackage.runtime.metrics import Metrics
+from agentpackage.runtime.models import Models
+from agentpackage.runtime.records import Records
+from agentpackage.runtime.sandbox import Sandbox
+from agentpackage.runtime.tool_servers import ToolServers
+from agentpackage.runtime.tools import Tool
+
+NO_MODELS = "this platform runs no agents; add `models` to its tenant file"
+
+
+class Context:
+    def __init__(self, directory: Directory, data: Path) -> None:
+        self.directory = directory
+        self.db = Database(data)
+        self.records, self.ledger = Records(self.db), Ledger(self.db)
+        self.models, self.sandbox = Models(directory.folder), Sandbox()
+        self.tool_servers = ToolServers(directory.folder)
+        self.metrics = Metrics(self.db, self.ledger, directory)
+        # By agent: its limits, and the agent and the settings that they were made from.
+        self._limits: dict[str, tuple[Agent, object, Limits | list[Problem]]] = {}
+
+    def limits(self, ref: str) -> Limits:
+        """Of the agent as it is now."""
+        settings, agent = self.directory.settings(), self.directory.agent(ref)
+        if not settings.models:
+            raise RunError("runs-not-configured", NO_MODELS)
+        if agent is None:
+            raise RunError("agent-not-found", f"there is no agent {summary(ref)}")
+        if not agent.is_running:
+            raise stopped()
+        known = self._limits.get(ref)
+        if known is None or known[0] is not agent or known[1] is not settings:
+            if isinstance(agent.doc, Package):
+                made = package_limits.of(agent, agent.doc, settings)
+            else:
+                made = definition_limits.of(agent, agent.doc, settings)
+            known = self._limits[ref] = agent, settings, made
+        if isinstance(known[2], list):
+            raise cannot_run(known[2])
+        return known[2]
+
+    def tool(self, grant: Grant) -> Tool:
+        return self.tool_servers
+
+    async def aclose(self) -> None:
+        await self.tool_servers.aclose()
+        await self.sandbox.aclose()
+        await self.models.aclose()
+        self.db.close()

@@ -1,0 +1,77 @@
+"""The runtime's own SQLite file. The agents' file is left alone, so an earlier release opens it."""
+
+import fcntl
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from agentpackage.core.data import Json
+from agentpackage.core.sqlite import StoreError, open_database
+
+FILE_NAME = "runs.sqlite"
+
+# Add to the end; never edit one. Times are Unix seconds, and money is in billionths of a dollar.
+MIGRATIONS = (
+    """
+    CREATE TABLE runs (
+        id TEXT PRIMARY KEY, agent TEXT NOT NULL, status TEXT NOT NULL, created REAL NOT NULL,
+        conversation TEXT NOT NULL, parent TEXT, deadline REAL, ended REAL, request TEXT UNIQUE,
+        spent INTEGER NOT NULL DEFAULT 0, size INTEGER NOT NULL DEFAULT 0,
+        body TEXT NOT NULL, messages BLOB
+    );
+    CREATE INDEX runs_by_age ON runs (created, id, agent, status);
+    CREATE INDEX runs_of_agent ON runs (agent, ended, size);
+    CREATE INDEX runs_of_conversation ON runs (conversation);
+    CREATE INDEX open_runs ON runs (parent, deadline) WHERE ended IS NULL;
+    CREATE TABLE steps (run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE, body TEXT NOT NULL);
+    CREATE INDEX steps_of_run ON steps (run);
+    CREATE TABLE approvals (
+        id TEXT PRIMARY KEY, run TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
+        agent TEXT NOT NULL, status TEXT NOT NULL, created REAL NOT NULL, due REAL,
+        body TEXT NOT NULL
+    );
+    CREATE INDEX approvals_of_run ON approvals (run);
+    CREATE INDEX due_approvals ON approvals (due) WHERE due IS NOT NULL;
+    CREATE TABLE spend (agent TEXT, day TEXT, spent INTEGER NOT NULL, PRIMARY KEY (agent, day));
+    """,
+)
+
+
+class Database:
+    """Calls block, so nothing else happens between what a transaction reads and what it writes."""
+
+    def __init__(self, folder: Path) -> None:
+        # A second process would take the first one's runs for cut off.
+        self._lock = (folder / "runs.lock").open("a")
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            self._lock.close()
+            raise StoreError(f"another process runs agents from {folder}") from None
+        self._db = open_database(folder / FILE_NAME, MIGRATIONS)
+        self._db.execute("PRAGMA foreign_keys = ON")
+        self._db.execute("PRAGMA synchronous = NORMAL")
+
+    def close(self) -> None:
+        self._db.close()
+        self._lock.close()
+
+    def execute(self, query: str, *values: Json) -> sqlite3.Cursor:
+        return self._db.execute(query, values)
+
+    def value(self, query: str, *values: Json) -> Json:
+        row = self.execute(query, *values).fetchone()
+        return row[0] if row else None
+
+    @contextmanager
+    def transaction(self, *, synced: bool = False) -> Iterator[None]:
+        """Any commit outlasts the process. One that precedes an effect outside, such as a charge,
+        is `synced`, to outlast the machine too. One inside another is part of it."""
+        if self._db.in_transaction:
+            yield
+            return
+        self._db.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
+        self._db.execute("BEGIN IMMEDIATE")
+        with self._db:
+            yield

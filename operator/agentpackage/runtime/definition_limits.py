@@ -1,0 +1,71 @@
+"""A definition's limits, with the defaults of Kindgi 0.1.10."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from agentpackage.core.data import Json, at, join
+from agentpackage.core.problem import Problem
+from agentpackage.core.text import summary
+from agentpackage.kindgi import gates
+from agentpackage.kindgi.definition import Definition
+from agentpackage.resources.run_settings import RunSettings
+from agentpackage.runtime import fields, routing
+from agentpackage.runtime.directory import Agent
+from agentpackage.runtime.limits import LONGEST_RUN_SECONDS, MOST_STEPS, Gate, Grant, Limits, served
+
+# So that its end is still a date.
+LONGEST_WAIT_MS = 366 * 24 * 3600 * 1000
+
+
+def of(agent: Agent, definition: Definition, settings: RunSettings) -> Limits | list[Problem]:
+    raw = definition.wire()
+    problems = [*fields.refusals(fields.DEFINITION, raw), *_unresolved(agent, definition, settings)]
+    if isinstance(model := routing.choose(definition, settings.models), Problem):
+        return [*problems, model]
+    if problems:
+        return problems
+
+    def declared(path: str, default: Json) -> Json:
+        return default if (value := at(raw, path)) is None else value
+
+    patience = min(declared(f"{gates.HITL}.timeoutMs", 24 * 3600 * 1000), LONGEST_WAIT_MS)
+    gate = Gate(gates.reviewer(raw), seconds=patience / 1000, escalates=True)
+    turns = gates.review_after(raw)
+    return Limits(
+        agent,
+        model,
+        {tool.id: _grant(agent, raw, settings, tool.id, gate) for tool in definition.tools},
+        steps=min(declared("budget.maxSteps", 8), MOST_STEPS),
+        seconds=min(declared("budget.maxWallMs", 120_000), LONGEST_RUN_SECONDS * 1000) / 1000,
+        usd_per_run=at(raw, "budget.maxCostUsd"),
+        retries=declared("toolErrors.maxRetries", 1),
+        retry_on=frozenset(declared("toolErrors.retryOn", ["invalid-arguments", "unknown-tool"])),
+        output=definition.output,
+        guardrails={name: settings.guardrails[name] for name in definition.guardrails},
+        history=at(raw, "conversationPolicy.historyLimit"),
+        review_after=(turns, gate) if isinstance(turns, int) else None,
+    )
+
+
+def _grant(agent: Agent, raw: Json, settings: RunSettings, tool: str, gate: Gate) -> Grant:
+    source = served(settings, tool, agent.pins[tool])
+    assert source
+    asks = gates.mode(raw, tool, writes=source.entry.risk != "read") != "never_ask"
+    own = replace(gate, role=gates.reviewer(raw, tool), is_separate=gates.is_separate(raw, tool))
+    return Grant(tool, source, own if asks else None, agent.pins[tool])
+
+
+def _unresolved(agent: Agent, definition: Definition, settings: RunSettings) -> Iterator[Problem]:
+    for index, tool in enumerate(definition.tools):
+        if (pin := agent.pins.get(tool.id)) is None:
+            message = "was pinned to a version that the registry no longer has"
+            yield Problem("tool-version-unresolvable", join("tools", index, "version"), message)
+        elif served(settings, tool.id, pin) is None:
+            message = f"no tool server has {summary(tool.id)} {pin}; add it to toolServers"
+            yield Problem("unresolved-tool", join("tools", index, "id"), message)
+    for index, name in enumerate(definition.guardrails):
+        if name not in settings.guardrails:
+            message = (
+                f"cannot be enforced until the tenant file's guardrails define {summary(name)}"
+            )
+            yield Problem("unresolved-guardrail", join("guardrails", index), message)

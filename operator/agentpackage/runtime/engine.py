@@ -1,0 +1,241 @@
+"""The life of every run: it is queued, goes, waits, and ends. Each change is stored at once."""
+
+import asyncio
+import logging
+import time
+from collections import Counter, defaultdict
+from contextlib import suppress
+
+from pydantic_ai.messages import ModelMessage
+
+from agentpackage.core.fairness import RoundRobin
+from agentpackage.runtime import approvals, prices
+from agentpackage.runtime.approvals import Question, Reviewer
+from agentpackage.runtime.context import Context
+from agentpackage.runtime.failure import RunError, stopped
+from agentpackage.runtime.records import Approval, Run, Status
+from agentpackage.runtime.tools import Waiting
+from agentpackage.runtime.turn import Turn
+
+log = logging.getLogger(__name__)
+
+# Of one agent: queued, under way or waiting.
+MOST_OPEN = 1000
+TICK_SECONDS = 0.25
+SWEEP_SECONDS = 60
+# The failures that are a limit at work, with their names in the metrics.
+REFUSALS = {"budget-exceeded": "budget", "guardrail-violation": "guardrail"}
+
+
+class Engine:
+    def __init__(self, context: Context) -> None:
+        self.context, self._records, self._db = context, context.records, context.db
+        self._queue: RoundRobin[str, None] = RoundRobin()
+        self._going: dict[str, tuple[Run, asyncio.Task[None]]] = {}
+        self._going_of: Counter[str] = Counter()
+        self._watchers: dict[str, list[asyncio.Future[None]]] = defaultdict(list)
+        self._is_closed = False
+
+    def recover(self) -> None:
+        """A run that was cut off cannot go on: its last call may or may not have been made."""
+        for (run_id,) in self._db.execute(
+            "SELECT id FROM runs WHERE ended IS NULL ORDER BY created"
+        ).fetchall():
+            run = self._get(run_id)
+            agent = self.context.directory.agent(run.agent)
+            if run.status == "running":
+                self._end(run, "failed", RunError("interrupted", "the platform stopped meanwhile"))
+            elif not (run.ended or (agent and agent.is_running)):
+                self._end(run, "cancelled", stopped())
+            elif run.status == "pending":
+                self._enqueue(run)
+
+    def start(self, run: Run) -> Run:
+        """It raises RunError, and stores nothing, if the agent cannot be run as it is declared."""
+        try:
+            limits = self.context.limits(run.agent)
+            prices.cost(limits.model, 1, 1)
+            query = "SELECT count(*) FROM runs WHERE agent = ? AND ended IS NULL"
+            if self._db.value(query, run.agent) >= MOST_OPEN:
+                raise RunError("rate-limit-exceeded", f"this agent has {MOST_OPEN:,} open runs")
+        except RunError as error:
+            self.context.metrics.refusals.labels(run.agent, error.code.replace("-", "_")).inc()
+            raise
+        run.version, run.project = limits.agent.version, limits.agent.project
+        self._records.save(run)
+        self._enqueue(run)
+        return run
+
+    def cancel(self, run_id: str, why: RunError) -> None:
+        if not (run := self._get(run_id)).ended:
+            self._end(run, "cancelled", why)
+
+    def agent_changed(self, ref: str) -> None:
+        """A stop is carried out before the request that made it is answered."""
+        query = "SELECT id FROM runs WHERE agent = ? AND ended IS NULL"
+        if open_runs := self._db.execute(query, ref).fetchall():
+            agent = self.context.directory.agent(ref)
+            with self._db.transaction(synced=True):
+                for (run_id,) in open_runs if not (agent and agent.is_running) else ():
+                    self.cancel(run_id, stopped())
+
+    def decide(
+        self, approval: Approval, decision: str, rationale: str | None, reviewer: Reviewer
+    ) -> Approval:
+        run = self._get(approval.run)
+        return self._close(approvals.decided(approval, run, decision, rationale, reviewer))
+
+    def is_settled(self, run: Run) -> bool:
+        """Whether it has ended, or waits for a person, perhaps through an SME."""
+        if run.status == "suspended" and (child := self._records.run(str(run.waits_for))):
+            return self.is_settled(child)
+        return run.status not in ("pending", "running")
+
+    async def settled(self, run_id: str) -> Run:
+        while not self.is_settled(run := self._get(run_id)):
+            self._watchers[run_id].append(changed := asyncio.get_running_loop().create_future())
+            await changed
+        return run
+
+    async def keep_time(self) -> None:
+        swept_at = -float("inf")
+        while True:
+            settings, now = self.context.directory.settings(), time.time()
+            for approval in self._records.approvals("due <= ?", now):
+                self._close(approvals.timed_out(approval))
+            for run in self._records.runs("ended IS NULL AND deadline <= ?", now):
+                self.cancel(run.id, RunError("agent-turn-aborted", "its caller's time ran out"))
+            self.context.tool_servers.keep_only(settings.tool_servers)
+            if time.monotonic() - swept_at > SWEEP_SECONDS:
+                swept_at = time.monotonic()
+                self._records.forget_old(settings.runs.keep_days)
+            await asyncio.sleep(TICK_SECONDS)
+
+    async def aclose(self) -> None:
+        """What is under way is left as a crash would leave it."""
+        self._is_closed = True
+        tasks = [task for _, task in self._going.values()]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    def _get(self, run_id: str) -> Run:
+        run = self._going[run_id][0] if run_id in self._going else self._records.run(run_id)
+        assert run
+        return run
+
+    def _enqueue(self, run: Run) -> None:
+        if run.id not in self._queue:
+            self._queue.add(run.agent, run.id, None)
+            # Not now, since the caller's transaction has yet to commit.
+            asyncio.get_running_loop().call_soon(self._fill_slots)
+
+    def _fill_slots(self) -> None:
+        """Agents take turns, and none may hold every slot."""
+        if self._is_closed:
+            return
+        most = self.context.directory.settings().runs.at_once
+        while len(self._going) < most and (
+            agent := self._queue.next_share(lambda ref: self._going_of[ref] < most - most // 5)
+        ):
+            run = self._records.run(self._queue.pop(agent)[0])
+            if run and run.status == "pending":
+                run.status = "running"
+                self._records.save(run)
+                task = asyncio.create_task(self._go(run))
+                task.add_done_callback(lambda _, run=run: self._leave_slot(run))  # type: ignore[misc]
+                self._going[run.id] = run, task
+                self._going_of[agent] += 1
+
+    def _leave_slot(self, run: Run) -> None:
+        if run.id in self._going and self._going[run.id][0] is run:
+            del self._going[run.id]
+        self._going_of[run.agent] -= 1
+        self._fill_slots()
+
+    async def _go(self, run: Run) -> None:
+        try:
+            turn = Turn(self.context, run)
+            need = await turn.go()
+            if run.ended:
+                return
+            if need:
+                self._suspend(run, need, turn.messages)
+            else:
+                self._end(run, "completed", messages=turn.messages)
+        except RunError as error:
+            self._end(run, "cancelled" if error.code == "agent-stopped" else "failed", error)
+        except Exception:
+            log.exception("The run %s failed", run.id)
+            run.ended = run.text = run.output = None
+            self._end(run, "failed", RunError("internal-error", "the platform's log has the cause"))
+
+    def _suspend(self, run: Run, need: Question | Waiting, messages: list[ModelMessage]) -> None:
+        with self._db.transaction(synced=True):
+            if isinstance(need, Question):
+                self._ask(run, need.asked_by(run))
+            else:
+                run.waits_for = need.on
+            run.status = "suspended"
+            self._records.save(run, messages)
+        self._notify(run)
+
+    def _ask(self, run: Run, approval: Approval) -> None:
+        self._records.save_approval(approval)
+        self._records.add_step(run, "approval", approvalId=approval.id)
+        run.waits_for = approval.id
+
+    def _close(self, approval: Approval) -> Approval:
+        run = self._get(approval.run)
+        with self._db.transaction(synced=True):
+            if approval.status == "escalated":
+                self._ask(run, successor := approvals.one_role_up(approval))
+                approval.escalated_to = successor.id
+                self._records.save(run)
+            self._records.save_approval(approval)
+            if approval.status in ("approved", "rejected"):
+                self._resume(run, approvals.answer_of(approval))
+            elif approval.status != "escalated":
+                code = "hitl-withdrawn" if approval.status == "withdrawn" else "hitl-cancelled"
+                self._end(run, "failed", RunError(code, f"its approval is {approval.status}"))
+        facts = {"run": run.id, "agent": run.agent, "by": (approval.decided_by or "")[:8] or None}
+        log.info("The approval %s is %s", approval.id, approval.status, extra=facts)
+        return approval
+
+    def _resume(self, run: Run, answer: object) -> None:
+        run.status, run.waits_for, run.answer = "pending", None, answer
+        self._records.save(run)
+        self._enqueue(run)
+
+    def _end(
+        self,
+        run: Run,
+        status: Status,
+        error: RunError | None = None,
+        messages: list[ModelMessage] | None = None,
+    ) -> None:
+        if run.ended:
+            return
+        run.status, run.ended, run.failure = status, time.time(), error and error.wire()
+        if (going := self._going.get(run.id)) and going[1] is not asyncio.current_task():
+            going[1].cancel()
+        with suppress(KeyError):
+            self._queue.remove(run.id)
+        with self._db.transaction():
+            self._records.save(run, messages)
+            for approval in self._records.approvals("run = ? AND status = 'pending'", run.id):
+                approval.status, approval.decided = "withdrawn", run.ended
+                self._records.save_approval(approval)
+            for child in self._records.runs("ended IS NULL AND parent = ?", run.id):
+                self.cancel(child.id, RunError("cancelled", "the run that called it has ended"))
+        self.context.metrics.runs.labels(run.agent, error.code if error else status).inc()
+        if error and error.code in REFUSALS:
+            self.context.metrics.refusals.labels(run.agent, REFUSALS[error.code]).inc()
+        self._notify(run)
+
+    def _notify(self, run: Run) -> None:
+        for changed in self._watchers.pop(run.id, ()):
+            if not changed.done():
+                changed.set_result(None)
+        if run.parent and (parent := self._records.run(run.parent)):
+            self._notify(parent)

@@ -1,0 +1,135 @@
+"""What the runtime does with every field of both kinds. The manual's table is made from this."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+
+from agentpackage.core.data import Json, at
+from agentpackage.core.problem import Problem
+
+
+class Treatment(StrEnum):
+    ENFORCED = "enforced"
+    INFORMATIONAL = "informational"
+    REFUSED = "refused"
+
+
+@dataclass(frozen=True)
+class Row:
+    treatment: Treatment
+    how: str
+
+
+def _rows(treatment: Treatment, paths: str, how: str) -> dict[str, Row]:
+    """`a.{b,c}` stands for two paths, and `a[].b` for a field of each entry."""
+    head, _, names = paths.rstrip("}").rpartition("{")
+    return {head + name: Row(treatment, how) for name in names.split(",")}
+
+
+def enforced(paths: str, how: str) -> dict[str, Row]:
+    return _rows(Treatment.ENFORCED, paths, how)
+
+
+def noted(paths: str, how: str = "It has no effect on a run.") -> dict[str, Row]:
+    return _rows(Treatment.INFORMATIONAL, paths, how)
+
+
+def refused(paths: str, why: str) -> dict[str, Row]:
+    return _rows(Treatment.REFUSED, paths, why)
+
+
+AGENT, SME = "spec.agent.", "spec.agent.sme."
+PACKAGE = {
+    **noted("{apiVersion,kind}"),
+    **enforced("metadata.name", "Runs and spend are counted by it, and a key's `names` bound it."),
+    **noted("metadata.version", "Each run records it."),
+    **noted("metadata.{description,exportedWithDrift}"),
+    **noted("metadata.lineage.{sourceTemplateId,sourceVersion,origin,sourceTenantId}"),
+    **noted(AGENT + "{friendlyName,description}", "Shown to those who may call the agent."),
+    **enforced(AGENT + "instructions", "The model is given them at each step."),
+    **noted(AGENT + "{agentType,supervisorEmail,supervisorDisplayName}"),
+    **enforced(AGENT + "outbound.{email,teams,slack}", "A tool that `sends` further is refused."),
+    **enforced(
+        AGENT + "limits.{maxDailyUsageCost,maxMonthlyUsageCost}",
+        "A hard cap on model calls, for the day or month in UTC.",
+    ),
+    **enforced(AGENT + "autonomy.level", "It decides, with a tool's risk, whether a call waits."),
+    **enforced(AGENT + "isActive", "False cancels its runs, and starts none."),
+    **refused(
+        SME + "{enabled,escalationContact,alternateEscalationContact,autoEscalateAfterHours,"
+        "escalationTypes,knowledgeAccessLevel,toolDescriptionOverride,defaultReminderHours,"
+        "defaultTimeoutSeconds,maxNestingDepth,invocationPolicy.mode,"
+        "invocationPolicy.exceptions[].agentId,invocationPolicy.exceptions[].effect}",
+        "SMEs are not run.",
+    ),
+    **noted("spec.designEvidence.{purpose,objectives,boundaries,successMeasures}"),
+    **noted("spec.designEvidence.kpis[].{metric,target,direction}"),
+    **enforced("spec.tools.grant", "Only these are offered, and a call to any other is refused."),
+    **refused(
+        "spec.mailbox.{address,mailboxType,displayName,autoReplyEnabled,rateLimitPerHour,"
+        "rateLimitPerDay,processingRules}",
+        "Mail is not read.",
+    ),
+    **refused("spec.knowledgeSources[].{kind,name}", "Knowledge is not searched."),
+    **enforced("spec.escalation.reviewPolicy", "It decides who is asked. With `none`, nobody is."),
+}
+
+HITL = "conversationPolicy.hitl."
+NOT_STORED = "This platform stores no prompts or settings."
+DEFINITION = {
+    **enforced("{id,projectId}", "A key's `names` and `projects` bound them."),
+    **enforced("version", "Only the version that serves is run."),
+    **noted("{name,description}", "Shown to those who may call the agent."),
+    **enforced("instructions", "Rendered as Liquid. An unknown variable fails the run."),
+    **refused("instructions.{prompt,version}", NOT_STORED),
+    **enforced("parameters[].{name,required,default}", "A missing parameter fails the run."),
+    **noted("parameters[].{type,description}", "Shown to callers. Kindgi checks no types either."),
+    **refused("settings[].{id,version}", NOT_STORED),
+    **refused("modelSettings.{id,version}", NOT_STORED),
+    **enforced("capabilities", "The first one's `needs` pick the model. A `budget` is refused."),
+    **enforced("tools[].id", "Only these are offered, and a call to any other is refused."),
+    **enforced("tools[].version", "The version that was pinned when it was published is called."),
+    **refused("retrieval[].{source,types,roles,scope,limit,mode}", "Nothing is retrieved."),
+    **refused(
+        "memory.{instructionTypes,remember.types,remember.scope,remember.keepDays}",
+        "This platform keeps no facts for an agent.",
+    ),
+    **enforced("guardrails", "The tenant file defines each. A violation fails the run."),
+    **enforced("{preferredProvider,preferredModel}", "Such a model is used if it meets the needs."),
+    **enforced("conversationPolicy.historyLimit", "The most earlier messages that are sent."),
+    **refused("conversationPolicy.autoCloseAfterInactiveSeconds", "Kindgi has retired it."),
+    **enforced(
+        "conversationPolicy.{hitlAfterTurns,hitl.afterTurns}",
+        "After so many turns of a conversation, each waits for a person.",
+    ),
+    **enforced(
+        HITL + "{timeoutMs,onTimeout}",
+        "An approval then goes to the next role up. After `admin`, the run fails.",
+    ),
+    **enforced(
+        HITL + "{defaultReviewerRole,tools.overrides[].requiredRole}",
+        "The approver's key needs this `reviewerRole`, or a higher one.",
+    ),
+    **enforced(
+        HITL + "tools.{default,overrides,overrides[].mode}",
+        "`ask_on_first_use` asks for each call, as Kindgi 0.1.10 does.",
+    ),
+    **enforced(
+        HITL + "{separateApprover,separateApprover.default,separateApprover.overrides}",
+        "The key that started the run cannot approve the call.",
+    ),
+    **enforced("budget.maxSteps", "Model calls in a run: 8 by default, and never more than 32."),
+    **enforced("budget.maxCostUsd", "A hard cap on a run's model calls."),
+    **enforced("budget.maxWallMs", "Two minutes by default. Waiting for a person does not count."),
+    **noted("tags"),
+    **enforced("output.{schema,name,maxRepairs}", "An answer that does not fit is sent back."),
+    **enforced("toolErrors.{maxRetries,retryOn}", "Any other failed call fails the run."),
+}
+
+
+def refusals(table: dict[str, Row], document: Json) -> Iterator[Problem]:
+    """One for each refused field, or list, that the document has."""
+    rows = {p.partition("[]")[0]: r for p, r in table.items() if r.treatment is Treatment.REFUSED}
+    for path, row in rows.items():
+        if at(document, path) not in (None, [], {}):
+            yield Problem("cannot_be_enforced", path, f"cannot be enforced. {row.how}")

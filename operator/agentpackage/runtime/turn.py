@@ -1,0 +1,173 @@
+"""One run, from its start or from a wait, until it has an answer or must wait again.
+
+The loop is ours and not pydantic-ai's, because each of its steps is a limit that must give the
+result that Kindgi's engine gives. pydantic-ai speaks to the models.
+"""
+
+import asyncio
+import time
+from collections.abc import Sequence
+
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelRequest,
+    ModelResponse,
+    ToolCallPart,
+    ToolReturnPart,
+    UserPromptPart,
+)
+from pydantic_ai.tools import ToolDefinition
+
+from agentpackage.runtime import calling, guardrails, prices, prompt, spending
+from agentpackage.runtime.approvals import Question
+from agentpackage.runtime.context import Context
+from agentpackage.runtime.failure import RunError, over_budget
+from agentpackage.runtime.limits import Limits
+from agentpackage.runtime.records import Run
+from agentpackage.runtime.tools import Call, Waiting
+
+MOST_CALLS_IN_A_STEP = 32
+LARGEST_REQUEST = 2**20
+SESSION_GATE = "agent-turn:session-hitl-gate"
+
+
+class Turn:
+    def __init__(self, context: Context, run: Run) -> None:
+        self._context, self._run = context, run
+        stored = context.records.messages(run.id)
+        self.messages: list[ModelMessage] = stored or [ModelRequest([UserPromptPart(run.message)])]
+        self._clock = asyncio.timeout(None)
+        self._started = time.monotonic() - run.seconds
+        self._allowed = 0.0
+        self._instructions: tuple[Limits, str] | None = None
+
+    async def go(self) -> Question | Waiting | None:
+        """None once the run has its answer."""
+        await self._context.models.load(self._context.limits(self._run.agent).model)
+        self._started = time.monotonic() - self._run.seconds
+        try:
+            async with self._clock:
+                return self._review() or await self._loop()
+        except TimeoutError:
+            raise self._out_of_time() from None
+        finally:
+            self._run.seconds = time.monotonic() - self._started
+
+    def limits(self) -> Limits:
+        """Called before each action. It ends the run if the agent may no longer go on."""
+        if self._run.ended:  # In case a library has swallowed the cancellation.
+            raise asyncio.CancelledError
+        limits = self._context.limits(self._run.agent)
+        self._allowed = limits.seconds
+        if (left := self._started + limits.seconds - time.monotonic()) <= 0:
+            raise self._out_of_time()
+        self._clock.reschedule(asyncio.get_running_loop().time() + left)
+        return limits
+
+    async def _loop(self) -> Question | Waiting | None:
+        while True:
+            for part in self._unanswered():
+                guardrails.check(self.limits().guardrails, self._calls(), None)
+                result = await calling.call(self._context, self._run, self.limits, part)
+                if not isinstance(result, str):
+                    return result
+                returned = ToolReturnPart(part.tool_name, result, part.tool_call_id)
+                self.messages.append(ModelRequest([returned]))
+            if self._run.steps >= (most := self.limits().steps):
+                raise over_budget("steps", most, f"the run has had its {most} model calls")
+            response = await self._ask()
+            if not response.tool_calls and await self._accept(response.text or ""):
+                return None
+
+    def _review(self) -> Question | None:
+        run, review = self._run, self.limits().review_after
+        if run.steps or run.is_reviewed or not (run.answer or (review and run.turn > review[0])):
+            return None
+        answer, run.answer = run.answer, None
+        if answer is None and review:
+            subject = {"turnCount": run.turn - 1, "threshold": review[0], "message": run.message}
+            return Question(SESSION_GATE, f"Go on to turn {run.turn}", subject, review[1])
+        if answer["decision"] != "approved":
+            raise RunError("hitl-rejected", f"the turn was rejected: {answer['rationale'] or '-'}")
+        run.is_reviewed = True
+        return None
+
+    async def _ask(self) -> ModelResponse:
+        context, run = self._context, self._run
+        while True:
+            limits = self.limits()
+            await context.models.load(limits.model)
+            instructions, tools = await self._told(limits), await self._tools(limits)
+            messages = [*prompt.history(context.records, run, limits.history), *self.messages]
+            if prices.most_input(instructions, messages, tools) > LARGEST_REQUEST:
+                raise RunError("run-too-large", "the conversation has grown beyond 1 MiB")
+            if self.limits() is not limits:
+                continue
+            if response := await spending.ask(context, run, limits, instructions, messages, tools):
+                break
+        if response.finish_reason == "length":  # A call that was cut off is not what was meant.
+            response.parts = [p for p in response.parts if not isinstance(p, ToolCallPart)]
+        if len(response.tool_calls) > MOST_CALLS_IN_A_STEP:
+            raise RunError(
+                "run-too-large", f"the model asked for over {MOST_CALLS_IN_A_STEP} calls"
+            )
+        self.messages.append(response)
+        return response
+
+    async def _accept(self, text: str) -> bool:
+        """False if the answer was sent back to be mended."""
+        run, value = self._run, None
+        if output := self.limits().output:
+            sandbox = self._context.sandbox
+            checked = await sandbox.call(run.agent, "check", schema=output.schema_, text=text)
+            if "error" in checked:
+                raise RunError("output-schema-violation", f"output.schema: {checked['error']}")
+            if faults := checked["faults"]:
+                most = 1 if output.max_repairs is None else output.max_repairs
+                if run.repairs >= most or run.steps >= self.limits().steps:
+                    raise RunError("output-schema-violation", "; ".join(faults), errors=faults)
+                run.repairs += 1
+                self.messages.append(ModelRequest([UserPromptPart(prompt.repair(output, faults))]))
+                return False
+            value = checked["value"]
+        guardrails.check(self.limits().guardrails, self._calls(), text)
+        run.text, run.output = text, value
+        return True
+
+    async def _told(self, limits: Limits) -> str:
+        if self._instructions is None or self._instructions[0] is not limits:
+            self._instructions = (
+                limits,
+                await prompt.instructions(self._context.sandbox, self._run, limits),
+            )
+        return self._instructions[1]
+
+    async def _tools(self, limits: Limits) -> list[ToolDefinition]:
+        tools = []
+        for name, grant in limits.offered.items():
+            found = await self._context.tool(grant).describe(Call(self._run, limits, grant))
+            tools.append(
+                ToolDefinition(
+                    name=name,
+                    description=found.text,
+                    parameters_json_schema=found.schema,
+                    strict=False,
+                )
+            )
+        return tools
+
+    def _unanswered(self) -> Sequence[ToolCallPart]:
+        """By their place, since a model may give two calls one id. Each result is one message."""
+        for results, message in enumerate(reversed(self.messages)):
+            if isinstance(message, ModelResponse):
+                return message.tool_calls[results:]
+        return ()
+
+    def _calls(self) -> list[str]:
+        responses = (message for message in self.messages if isinstance(message, ModelResponse))
+        limits = self.limits()
+        return [limits.tool_id(part.tool_name) for r in responses for part in r.tool_calls]
+
+    def _out_of_time(self) -> RunError:
+        message = f"the run has had its {self._allowed:g} seconds"
+        return RunError("agent-turn-aborted", message, reason="timeout")

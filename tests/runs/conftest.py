@@ -1,0 +1,50 @@
+import threading
+from contextlib import closing
+
+import pytest
+
+from hack.office import Office
+from hack.scripted_model import ScriptedModel
+from tests.support.runs import Runner, RunnerProcess
+
+
+@pytest.fixture
+def model():
+    with ScriptedModel() as model:
+        yield model
+
+
+@pytest.fixture(scope="session")
+def shared_office():
+    with Office() as office:
+        yield office
+
+
+@pytest.fixture
+def office(shared_office):
+    shared_office.calls.clear()
+    yield shared_office
+    shared_office.bank_is_open.set()
+
+
+@pytest.fixture
+def release():
+    """For a turn that the scripted model holds back."""
+    yield (event := threading.Event())
+    event.set()
+
+
+@pytest.fixture
+def platform(tmp_path, model, office, caplog):
+    """A crash in its log fails the test."""
+    with closing(Runner(tmp_path / "platform", model.url, office.url).start()) as platform:
+        yield platform
+    crashes = [r for r in caplog.get_records("call") if r.exc_info and "agentpackage" in r.name]
+    assert crashes == []
+
+
+@pytest.fixture
+def process(tmp_path, model, office):
+    with closing(RunnerProcess(tmp_path / "platform", model.url, office.url)) as platform:
+        yield platform
+    assert "exc_info" not in platform.process.log.read_text()
