@@ -14,7 +14,7 @@ from agentpackage.resources.crds import crds
 from agentpackage.resources.kinds import KINDS
 from agentpackage.resources.names import AGENT_PLATFORM, AGENT_STOP
 from agentpackage.resources.policies import policies
-from hack.reference import reference
+from hack.reference import enforcement, reference
 from hack.tools import ROOT, program
 from hack.values import values_schema
 
@@ -35,6 +35,7 @@ def generated() -> Iterator[tuple[Path, str]]:
     for word in ("package", "definition", "platform", "tenant"):
         yield ROOT / "schemas" / f"{word}.json", _json(json_schema(word))
     yield ROOT / "docs" / "resources.md", reference(NOTICE)
+    yield ROOT / "docs" / "enforcement.md", enforcement(NOTICE)
     yield from _manifests()
     yield ARGO / "argocd-cm.yaml", _yaml(_argo_patch())
 

@@ -1,7 +1,8 @@
-"""docs/resources.md, made from the models."""
+"""The reference pages: one made from the models, and one from the runtime's table of fields."""
 
 import json
 from collections.abc import Iterator
+from itertools import groupby
 
 from agentpackage.core.data import Json, join, without
 from agentpackage.core.schema import object_arm, schema_of
@@ -11,6 +12,7 @@ from agentpackage.resources.revision import RevisionSpec
 from agentpackage.resources.status import PlatformStatus, Status
 from agentpackage.resources.stop import StopSpec, StopStatus
 from agentpackage.resources.sync import PackageSync
+from agentpackage.runtime import fields
 
 BOUNDS = {
     "minimum": "at least {:,g}",
@@ -96,6 +98,23 @@ def reference(notice: str) -> str:
             "|---|---|---|",
         ]
         lines += _rows(schema, "")
+    return "\n".join(lines) + "\n"
+
+
+def enforcement(notice: str) -> str:
+    lines = [
+        f"<!-- {notice} -->",
+        "# What a run does with each field",
+        "",
+        "When the embedded platform [runs an agent](running.md), each field is enforced,",
+        "informational or refused. An agent that has a refused field is stored, and cannot be run.",
+        "The paths are those of the vendor's document.",
+    ]
+    for title, table in (("AgentPackage", fields.PACKAGE), ("AgentDefinition", fields.DEFINITION)):
+        lines += ["", f"## {title}", "", "| Field | It is | |", "|---|---|---|"]
+        for row, paths in groupby(table, table.__getitem__):
+            names = "<br>".join(f"`{path}`" for path in paths)
+            lines.append(f"| {names} | {row.treatment} | {row.how} |")
     return "\n".join(lines) + "\n"
 
 

@@ -12,6 +12,8 @@ import typer
 
 from agentpackage.cli.app import app
 from agentpackage.core.reason import Reason
+from agentpackage.core.validation import check
+from agentpackage.embedded.tenant import Tenant
 from agentpackage.outermind.refusals import CODES
 from agentpackage.resources import yaml_text
 from hack.cluster import Cluster
@@ -19,6 +21,7 @@ from hack.generate import CHART
 from hack.processes import Process
 from hack.tools import ROOT
 from tests.support.documents import FULL_PACKAGE, edited
+from tests.support.embedded import TENANT
 from tests.support.manual import PAGES, blocks
 
 EACH_PAGE = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -43,14 +46,17 @@ def test_each_command_line_parses():
     lines = re.findall(r"\bagentpkg ([a-z]+[^|>&;\n#]*)", "".join(blocks("sh")))
     assert len(lines) > 10
     for name, *arguments in map(shlex.split, lines):
-        COMMANDS[name].make_context(name, arguments)
+        command = COMMANDS[name]
+        if arguments and name == "runs":
+            command = command.commands[arguments.pop(0)]
+        command.make_context(name, arguments)
 
 
 def test_the_command_page_has_every_command_and_only_real_flags():
     text = (ROOT / "docs" / "cli.md").read_text()
-    flags = {
-        flag for command in COMMANDS.values() for option in command.params for flag in option.opts
-    }
+    commands = [*COMMANDS.values(), *COMMANDS["runs"].commands.values()]
+    options = [option for command in commands for option in command.params]
+    flags = {flag for option in options for flag in option.opts + option.secondary_opts}
     named = set(re.findall(r"--[a-z-]+", " ".join(re.findall(r"`([^`\n]+)`", text))))
     assert named - flags == {"--help", "--install-completion", "--server-side"} & named
     assert [name for name in COMMANDS if f"`{name}" not in text] == []
@@ -64,6 +70,9 @@ def test_manifests_values_and_recipes_are_valid(agentpkg, tmp_path):
                 "kind: Deployment"
                 in tools.run("helm", "template", CHART, "-f", "-", stdin=block).stdout
             )
+        elif block.startswith("# tenant"):
+            tenant = check(Tenant, TENANT | next(yaml_text.read(block))[0])
+            assert list(tenant.problems()) == []
         elif block.startswith("# under "):
             parent, part = block.split()[2], next(yaml_text.read(block))[0]
             edit = {f"{parent}.{key}": part[key] for key in part}
@@ -78,7 +87,8 @@ def test_manifests_values_and_recipes_are_valid(agentpkg, tmp_path):
 def test_every_reason_and_code_is_explained():
     source = "".join(file.read_text() for file in (ROOT / "operator").rglob("*.py"))
     codes = {*re.findall(r'(?:Problem|preflight)\(\s*"([a-z_-]+)"', source), *CODES, *Reason}
-    text = (ROOT / "docs" / "status.md").read_text()
+    codes |= set(re.findall(r'(?:RunError|Refusal)\(\s*"([a-z_-]+)"', source))
+    text = "".join((ROOT / "docs" / page).read_text() for page in ("status.md", "runs.md"))
     assert [
         code for code in codes if f"`{code}`" not in text and "not_in_ceiling" not in code
     ] == []

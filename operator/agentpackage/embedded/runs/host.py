@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentpackage.embedded.call import RefusalError
-from agentpackage.embedded.store import Store
+from agentpackage.embedded.store import Store, StoreError
 from agentpackage.embedded.tenant import TenantFile
 
 if TYPE_CHECKING:
@@ -82,7 +82,8 @@ class Host:
                 await asyncio.Future()
         except Exception as error:  # Agents can still be stored, and stopped.
             is_missing = isinstance(error, ModuleNotFoundError)
+            is_expected = is_missing or isinstance(error, StoreError)
             self._fault = NO_EXTRA if is_missing else f"the runtime has failed: {error}"
-            log.error("No agent is run: %s", self._fault, exc_info=not is_missing)
+            log.error("No agent is run: %s", self._fault, exc_info=not is_expected)
         finally:
             self.service = None

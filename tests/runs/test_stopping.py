@@ -1,0 +1,118 @@
+"""A stop, or a narrowing, reaches runs that are under way."""
+
+import pytest
+
+from hack.processes import until
+from hack.scripted_model import Turn, call
+from tests.support.embedded import route
+from tests.support.runs import READER, failure, refusals, steps
+
+NOTE, PAY = call("add_note", text="Seen."), call("pay_invoice", invoice="A-1", usd=40)
+OFF, STOPPED = {"spec.agent.isActive": False}, ("cancelled", "agent-stopped")
+
+
+@pytest.fixture
+def thinking(platform, model, release):
+    """A run whose model is about to ask for a note."""
+    platform.clerk()
+    model.says(Turn(calls=NOTE.calls, after=release), "Done.")
+    run = platform.run(wait=False)
+    until(lambda: model.requests, "the model call")
+    return run
+
+
+def test_a_stop_has_cancelled_every_run_when_it_is_answered(
+    platform, model, office, release, thinking
+):
+    model.says(PAY)
+    waiting = platform.run()
+    platform.edit_tenant({"runs.atOnce": 1})
+    queued = platform.run(wait=False)
+
+    platform.clerk(OFF)
+
+    assert [failure(platform.shown(run)) for run in (thinking, waiting, queued)] == [STOPPED] * 3
+    assert platform.ask().json["error"]["code"] == "agent-stopped"
+    release.set()
+    platform.clerk()
+    assert platform.answer(waiting).status == 409
+    model.says("Done.")
+    assert platform.run()["status"] == "completed"
+    assert office.calls == []
+
+
+def test_a_stop_in_the_console_counts_too(platform, thinking):
+    platform.console(OFF, "clerk")
+    assert failure(platform.shown(thinking)) == STOPPED
+
+
+def test_a_call_that_a_stop_cuts_is_unknown_and_the_next_is_not_made(platform, model, office):
+    platform.clerk({"spec.agent.autonomy.level": "full"})
+    model.says(Turn(calls=[*PAY.calls, *NOTE.calls]), "Done.")
+    office.bank_is_open.clear()
+    run = platform.run(wait=False)
+    until(lambda: office.calls, "the payment")
+
+    platform.clerk(OFF)
+    office.bank_is_open.set()
+
+    platform.clerk()
+    model.says(call("lookup_employee", email="controller@example.com"), "Done.")
+    assert platform.run()["status"] == "completed"
+    assert [step["status"] for step in steps(platform.shown(run), "tool")] == ["unknown"]
+    assert [name for name, _ in office.calls] == ["pay_invoice", "lookup_employee"]
+
+
+def test_unregistering_a_definition_stops_it(platform, model, release):
+    platform.reader()
+    model.says(Turn("Done.", after=release))
+    run = platform.run(READER, wait=False)
+
+    platform.call("POST", route(READER, "versions", "1.0.0", "unregister"), {}).checked()
+
+    assert failure(platform.shown(run)) == STOPPED
+
+
+def test_a_narrower_grant_reaches_the_next_action(platform, model, office, release, thinking):
+    platform.clerk({"spec.tools.grant": ["lookup_employee"]})
+    release.set()
+
+    assert refusals(platform.reaches(thinking, "completed")) == [("add_note", "not_granted")]
+    assert model.requests[1].tools == ["lookup_employee"]
+    assert office.calls == []
+
+
+@pytest.mark.parametrize(
+    ("edit", "status"),
+    [
+        ({"spec.agent.autonomy.level": "approve_all"}, "suspended"),
+        ({"spec.agent.limits.maxDailyUsageCost": 0}, "failed"),
+    ],
+)
+def test_so_does_less_autonomy_or_money(platform, office, release, thinking, edit, status):
+    platform.clerk(edit)
+    release.set()
+
+    assert platform.reaches(thinking, "suspended", "failed", "completed")["status"] == status
+    assert office.calls == []
+
+
+def test_an_older_and_wider_version_cannot_be_asked_for(platform):
+    platform.reader()
+    platform.reader({"version": "1.1.0", "tools": []})
+    body = {"agent": READER, "agentVersion": "1.0.0", "input": {"userMessage": "Go on."}}
+    assert "only 1.1.0" in platform.call("POST", "/v1/runs", body).json["error"]["message"]
+
+
+def test_the_operators_stop_cancels_a_run(operator, new_team, platform, model, release):
+    team = new_team(platform.url, platform)
+    team.platform.becomes("Synced")
+    plain = {"spec.mailbox": None, "spec.knowledgeSources": None, "spec.tools.grant": []}
+    desk = team.package(plain)
+    desk.becomes("Synced")
+    model.says(Turn("Done.", after=release))
+    run = platform.run("package/invoice-desk", wait=False)
+
+    desk.stop()
+
+    assert failure(platform.reaches(run, "cancelled")) == STOPPED
