@@ -99,10 +99,8 @@ class Pod(Process):
             data = until(
                 lambda: self._cluster.call("GET", path).json.get("data"), f"the Secret {name}"
             )
-            return {
-                i["path"]: base64.b64decode(data[i["key"]]).decode()
-                for i in volume["secret"]["items"]
-            }
+            items = volume["secret"].get("items") or [{"key": key, "path": key} for key in data]
+            return {i["path"]: base64.b64decode(data[i["key"]]).decode() for i in items}
         return {}
 
     def _volume_folder(self, name: str) -> Path:

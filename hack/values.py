@@ -9,6 +9,12 @@ TEXT, FLAG, OPEN = {"type": "string"}, {"type": "boolean"}, {"type": "object"}
 TEXTS = {"type": "array", "items": TEXT}
 OBJECTS = {"type": "array", "items": OPEN}
 LABELS = {"type": "object", "additionalProperties": TEXT}
+# Of Secrets or ConfigMaps. Each becomes part of a path.
+NAMES = {
+    "type": "array",
+    "items": {**TEXT, "pattern": "^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"},
+    "uniqueItems": True,
+}
 # As Prometheus reads it.
 DURATION = {**TEXT, "pattern": "^([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?$"}
 POD = {
@@ -39,6 +45,9 @@ def values_schema() -> Json:
     platform = without(draft_07(schema_of(PlatformSpec)), "$schema")["properties"]
     vendors = {name: _or_empty(platform[name]) for name in ("outermind", "kindgi")}
     key = without(schema_of(Key)["properties"], "token", "tokenFile")
+    # The operator's key declares agents. Starting a run, or approving its calls, takes another.
+    scopes = key["scopes"]["items"]
+    scopes["enum"] = [scope for scope in scopes["enum"] if not scope.startswith("runs.")]
     root = _closed(
         image=_closed(
             repository=TEXT,
@@ -59,6 +68,8 @@ def values_schema() -> Json:
         embedded=_closed(
             enabled=FLAG,
             storage=_closed(size=TEXT, className=TEXT),
+            secrets=NAMES,
+            configMaps=NAMES,
             key=_closed(**key),
             tenant=without(schema_of(Tenant), "required"),
             **POD,
@@ -68,7 +79,9 @@ def values_schema() -> Json:
             enabled=FLAG, gitOpsAccounts=TEXTS, requireNames=FLAG, restoreAccounts=TEXTS
         ),
         rbac=_closed(aggregate=FLAG),
-        networkPolicy=_closed(enabled=FLAG, metricsFrom=OBJECTS),
+        networkPolicy=_closed(
+            enabled=FLAG, metricsFrom=OBJECTS, runsFrom=OBJECTS, runsEgress=OBJECTS
+        ),
         podDisruptionBudget=_closed(enabled=FLAG),
         serviceMonitor=_closed(enabled=FLAG, interval=TEXT, labels=LABELS),
         prometheusRule=_closed(

@@ -46,15 +46,19 @@ platform:
   #   - namespaceSelector: {matchLabels: {team: finance}}
   #     approval: Widening
 
-# It stores agents, and runs none. It is not installed once platform.outermind or kindgi is set.
+# It stores agents, and runs them once tenant.models names a model.
+# It is not installed once platform.outermind or kindgi is set.
 embedded:
   enabled: true
   storage:
     size: 1Gi
     className: ""  # default: the cluster's
+  # With tenant.models, a limit of 256Mi becomes 768Mi, and a request of 96Mi beside it 256Mi.
   resources:
     requests: {cpu: 20m, memory: 96Mi}
     limits: {memory: 256Mi}
+  secrets: []  # names of Secrets, each mounted at /etc/agentpackage-secrets/NAME
+  configMaps: []  # names of ConfigMaps, each mounted at /etc/agentpackage-configmaps/NAME
   podLabels: {}
   podAnnotations: {}
   podSecurityContext: {}
@@ -66,7 +70,7 @@ embedded:
   nodeSelector: {}
   tolerations: []
   affinity: {}
-  # What the generated key may do.
+  # What the operator's generated key may do. It can never start runs, or approve their calls.
   key:
     scopes: [mailboxes.bind, escalation.configure]
   # What exists in the tenant. These are the things that the examples refer to.
@@ -84,6 +88,14 @@ embedded:
       tools:
         legal.fetch-contract: [1.0.0, 1.2.0, 2.0.0]
       guardrails: [legal.no-advice]
+    # To run agents, add models, toolServers and a key. See examples/tenant-with-models.yaml.
+    # models:
+    #   - id: local
+    #     url: http://ollama.models.svc:11434/v1
+    #     model: qwen3
+    #     usdPerMillionTokens: {input: 0.2, output: 0.8}
+    # keys:
+    #   - {tokenFile: /etc/agentpackage-secrets/run-key/token, scopes: [runs.start, runs.approve]}
 
 crds:
   install: true  # they are upgraded with the chart, and kept on uninstall
@@ -104,6 +116,9 @@ rbac:
 networkPolicy:
   enabled: false
   metricsFrom: []  # NetworkPolicy peers that may scrape the operator. Default: any
+  # Once the embedded platform has a model, the operator, metricsFrom and runsFrom may reach it.
+  runsFrom: []  # NetworkPolicy peers that start runs, or answer them
+  runsEgress: []  # NetworkPolicy egress rules for its models and tools. DNS is added. Default: any
 podDisruptionBudget:
   enabled: false
 serviceMonitor:

@@ -30,6 +30,24 @@ kustomize.toolkit.fluxcd.io/prune: disabled
 {{- if and .Values.embedded.enabled (not .Values.platform.outermind) (not .Values.platform.kindgi) }}yes{{ end }}
 {{- end }}
 
+{{/* Not empty if it also runs agents. */}}
+{{- define "agentpackage.runs" -}}
+{{- if and (include "agentpackage.embedded" .) .Values.embedded.tenant.models }}yes{{ end }}
+{{- end }}
+
+{{/* 200 runs at once need about 400 MiB. The default is known by its figure, since
+`helm upgrade --reuse-values` passes an earlier release's defaults as if the user had set them. */}}
+{{- define "agentpackage.platformResources" -}}
+{{- $resources := deepCopy (.Values.embedded.resources | default dict) }}
+{{- if and (include "agentpackage.runs" .) (eq (toString ($resources.limits).memory) "256Mi") }}
+  {{- $_ := set $resources.limits "memory" "768Mi" }}
+  {{- if eq (toString ($resources.requests).memory) "96Mi" }}
+    {{- $_ := set $resources.requests "memory" "256Mi" }}
+  {{- end }}
+{{- end }}
+{{- toYaml $resources }}
+{{- end }}
+
 {{/* Takes defaults and a user's values, and lays the second over the first. */}}
 {{- define "agentpackage.overlay" -}}
 {{- $result := first . }}

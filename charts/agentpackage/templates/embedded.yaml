@@ -75,11 +75,17 @@ spec:
             periodSeconds: 5
             timeoutSeconds: 5
           resources:
-            {{- toYaml .Values.embedded.resources | nindent 12 }}
+            {{- include "agentpackage.platformResources" . | nindent 12 }}
           volumeMounts:
             - {name: tenant, mountPath: /etc/agentpackage, readOnly: true}
             - {name: key, mountPath: /etc/agentpackage-key, readOnly: true}
             - {name: data, mountPath: /var/lib/agentpackage}
+            {{- range $index, $name := .Values.embedded.secrets }}
+            - {name: secret-{{ $index }}, mountPath: /etc/agentpackage-secrets/{{ $name }}, readOnly: true}
+            {{- end }}
+            {{- range $index, $name := .Values.embedded.configMaps }}
+            - {name: configmap-{{ $index }}, mountPath: /etc/agentpackage-configmaps/{{ $name }}, readOnly: true}
+            {{- end }}
             {{- with .Values.embedded.extraVolumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -91,6 +97,13 @@ spec:
             # Naming the entry makes the pod wait until the operator has generated it.
             items: [{key: token, path: token}]
         - {name: data, persistentVolumeClaim: {claimName: agentpackage-platform}}
+        {{- /* By number, since a volume's name may not be as long as a Secret's, or have dots. */}}
+        {{- range $index, $name := .Values.embedded.secrets }}
+        - {name: secret-{{ $index }}, secret: {secretName: {{ quote $name }}}}
+        {{- end }}
+        {{- range $index, $name := .Values.embedded.configMaps }}
+        - {name: configmap-{{ $index }}, configMap: {name: {{ quote $name }}}}
+        {{- end }}
         {{- with .Values.embedded.extraVolumes }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
@@ -99,6 +112,9 @@ apiVersion: v1
 kind: Service
 metadata:
   {{- include "agentpackage.metadata" (list . "agentpackage-platform") | nindent 2 }}
+    {{- if include "agentpackage.runs" . }}
+    app.kubernetes.io/component: platform
+    {{- end }}
 spec:
   selector:
     {{- include "agentpackage.selector" "platform" | nindent 4 }}

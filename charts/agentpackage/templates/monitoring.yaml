@@ -1,17 +1,22 @@
 {{- if .Values.serviceMonitor.enabled }}
+{{- $monitors := dict "agentpackage" "operator" }}
+{{- if include "agentpackage.runs" . }}{{ $_ := set $monitors "agentpackage-platform" "platform" }}{{ end }}
+{{- range $name, $component := $monitors }}
+---
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:
-  {{- include "agentpackage.metadata" (list . "agentpackage") | nindent 2 }}
-    {{- with .Values.serviceMonitor.labels }}
+  {{- include "agentpackage.metadata" (list $ $name) | nindent 2 }}
+    {{- with $.Values.serviceMonitor.labels }}
     {{- toYaml . | nindent 4 }}
     {{- end }}
 spec:
   selector:
     matchLabels:
-      {{- include "agentpackage.selector" "operator" | nindent 6 }}
+      {{- include "agentpackage.selector" $component | nindent 6 }}
   endpoints:
-    - {port: http, path: /metrics, interval: {{ .Values.serviceMonitor.interval | quote }}}
+    - {port: http, path: /metrics, interval: {{ $.Values.serviceMonitor.interval | quote }}}
+{{- end }}
 {{- end }}
 {{- if .Values.prometheusRule.enabled }}
 ---

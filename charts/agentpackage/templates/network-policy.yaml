@@ -32,5 +32,22 @@ spec:
         - podSelector:
             matchLabels:
               {{- include "agentpackage.selector" "operator" | nindent 14 }}
+  {{- if include "agentpackage.runs" . }}
+        {{- with concat (.Values.networkPolicy.runsFrom | default list) (.Values.networkPolicy.metricsFrom | default list) }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+  egress:
+    {{- with .Values.networkPolicy.runsEgress }}
+    # OpenShift's DNS pods listen on 5353.
+    - ports:
+        - {port: 53, protocol: UDP}
+        - {port: 53, protocol: TCP}
+        - {port: 5353, protocol: UDP}
+        - {port: 5353, protocol: TCP}
+    {{- toYaml . | nindent 4 }}
+    {{- else }}
+    - {}  # A NetworkPolicy cannot name a model's host.
+    {{- end }}
+  {{- end }}
 {{- end }}
 {{- end }}
