@@ -1,11 +1,9 @@
 """`make demo` tells the story on a local stack. `make up` leaves that stack running."""
 
-import json
 import os
 import shlex
 import shutil
 import signal
-import subprocess
 import sys
 import tempfile
 import time
@@ -14,10 +12,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from agentpackage.cli.output import say
-from hack.cluster import Cluster
+from hack import demo_runs
+from hack.demo_runs import Backing, Scene
 from hack.pods import Pod
 from hack.stack import Stack, edit_in_console, embedded_key, local_stack
-from hack.tools import ROOT
+from hack.telling import Terminal, heading
 
 RUN = Path(".run")
 PROJECT = "7d1f6c1e-52b4-4b0e-9a53-0c6a3c1b9e01"
@@ -28,7 +27,7 @@ DESK = "agentpackage/invoice-desk"
 
 
 @contextmanager
-def running() -> Iterator[tuple[Stack, Pod, Pod]]:
+def running(backing: Backing) -> Iterator[tuple[Stack, Pod, Pod]]:
     for number in ENDINGS:
         signal.signal(number, signal.default_int_handler)
     RUN.mkdir(exist_ok=True)
@@ -37,7 +36,7 @@ def running() -> Iterator[tuple[Stack, Pod, Pod]]:
     try:
         with local_stack(folder) as stack:
             try:
-                stack.install(VALUES)
+                backing.install(stack, VALUES)
                 yield stack, *stack.start()
             finally:
                 # A second Ctrl-C must not cut the clean-up short.
@@ -49,52 +48,50 @@ def running() -> Iterator[tuple[Stack, Pod, Pod]]:
             RUN.rmdir()
 
 
-def demo(stack: Stack, platform: Pod) -> None:
+def demo(stack: Stack, platform: Pod, backing: Backing) -> None:
     cluster = stack.cluster
-    _step("1. Apply a package and a definition, and see them become Ready")
-    _show(
-        cluster,
+    terminal = Terminal(cluster, backing.env(stack))
+    terminal.step("Apply a package and a definition, and see them become Ready")
+    terminal.show(
         f"kubectl apply -f {EXAMPLES}/invoice-desk.yaml -f {EXAMPLES}/contract-reader.yaml",
     )
     cluster.kubectl("wait", "--for=condition=Ready", "agentpkg", "--all")
-    _show(cluster, "kubectl get agentpkg")
+    terminal.show("kubectl get agentpkg")
 
-    _step("2. Update the package")
-    _patch(cluster, "1.1.0", agent={"limits": {"maxDailyUsageCost": 8}})
-    cluster.kubectl("wait", DESK, "--for=jsonpath={.status.appliedVersion}=1.1.0")
-    _show(cluster, f"kubectl get {DESK}")
+    terminal.step("Update the package")
+    terminal.update(DESK, "1.1.0", agent={"limits": {"maxDailyUsageCost": 8}})
+    terminal.show(f"kubectl get {DESK}")
 
-    _step("3. Someone raises its daily cap to $400 in the platform's console")
+    terminal.step("Someone raises its daily cap to $400 in the platform's console")
     edit = {"spec": {"agent": {"limits": {"maxDailyUsageCost": 400}}}}
     edit_in_console(stack.platform_url, embedded_key(cluster), "invoice-desk", edit)
     cluster.kubectl("wait", DESK, "--for=condition=Drifted")
-    _show(cluster, f"kubectl get {DESK}")
-    _show(cluster, "agentpkg approve invoice-desk --yes")
+    terminal.show(f"kubectl get {DESK}")
+    terminal.show("agentpkg approve invoice-desk --yes")
 
-    _step("4. Bind a mailbox that the tenant does not have")
-    _patch(cluster, "1.2.0", mailbox={"address": "suppliers@example.com"})
+    terminal.step("Bind a mailbox that the tenant does not have")
+    terminal.patch(DESK, "1.2.0", mailbox={"address": "suppliers@example.com"})
     cluster.kubectl("wait", DESK, "--for=condition=Stalled")
-    _show(cluster, f"kubectl get {DESK}")
-    _show(cluster, f"kubectl get {DESK} -o jsonpath='{{.status.preflightFailures}}'")
+    terminal.show(f"kubectl get {DESK}")
+    terminal.show(f"kubectl get {DESK} -o jsonpath='{{.status.preflightFailures}}'")
 
-    _step("5. An admin creates the mailbox, and the package recovers by itself")
-    stack.install(
-        {**VALUES, "embedded": {"tenant": {"mailboxes": {"suppliers@example.com": "shared"}}}}
-    )
+    terminal.step("An admin creates the mailbox, and the package recovers by itself")
+    backing.install(stack, VALUES, mailboxes={"suppliers@example.com": "shared"})
     platform.mount()
     cluster.kubectl("wait", DESK, "--for=condition=Ready")
-    _show(cluster, f"kubectl get {DESK}")
-    _show(cluster, f"kubectl events --for {DESK}")
+    terminal.show(f"kubectl get {DESK}")
+    terminal.show(f"kubectl events --for {DESK}")
+
+    demo_runs.tell(Scene(stack, terminal, backing))
     say()
     say("That is all. `make up` starts the same stack for your own manifests.", bold=True)
 
 
-def up(stack: Stack, operator: Pod, platform: Pod) -> None:
+def up(stack: Stack, operator: Pod, platform: Pod, backing: Backing) -> None:
     cluster = stack.cluster
     settings = {
         "KUBECONFIG": str(cluster.kubeconfig),
-        "AGENTPKG_URL": f"{stack.platform_url}/api",
-        "AGENTPKG_KEY": embedded_key(cluster),
+        **backing.env(stack),
         "AGENTPKG_PROJECT": PROJECT,
     }
     lines = [f"export {name}={shlex.quote(value)}" for name, value in settings.items()]
@@ -105,8 +102,14 @@ def up(stack: Stack, operator: Pod, platform: Pod) -> None:
     env.touch(0o600)
     try:
         env.write_text("\n".join(lines) + "\n")
-        _step("The stack is up. In another shell, in this folder:")
+        heading("The stack is up. In another shell, in this folder:")
         say("  . .run/env && kubectl apply -f examples/agents && kubectl get agentpkg")
+        say()
+        say("To run an agent:")
+        say(f"  kubectl apply -f {demo_runs.MANIFEST} && agentpkg sync {demo_runs.CLERK}")
+        say(f'  agentpkg run {demo_runs.CLERK} "{demo_runs.LOOK_UP}"')
+        say()
+        backing.say_which_model()
         say()
         say(f"The tenant file, which you may edit: {tenant.relative_to(Path.cwd())}")
         say(f"The operator's log: {operator.log.relative_to(Path.cwd())}")
@@ -118,37 +121,16 @@ def up(stack: Stack, operator: Pod, platform: Pod) -> None:
         env.unlink(missing_ok=True)
 
 
-def _step(title: str) -> None:
-    say()
-    say(title, "cyan", bold=True)
-
-
-def _show(cluster: Cluster, command: str) -> None:
-    say(f"$ {command}", bold=True)
-    done = subprocess.run(
-        shlex.split(command),
-        env=cluster.env,
-        cwd=ROOT,
-        check=True,
-        stdout=subprocess.PIPE,
-        text=True,
-    )
-    for line in done.stdout.splitlines():
-        say(line)
-
-
-def _patch(cluster: Cluster, version: str, **sections: object) -> None:
-    patch = json.dumps({"spec": {"package": {"version": version}, **sections}})
-    _show(cluster, f"kubectl patch {DESK} --type merge -p '{patch}'")
-
-
 def main(what: str) -> int:
     try:
-        with running() as (stack, operator, platform):
+        with (
+            demo_runs.backing(os.environ) as backing,
+            running(backing) as (stack, operator, platform),
+        ):
             if what == "up":
-                up(stack, operator, platform)
+                up(stack, operator, platform, backing)
             else:
-                demo(stack, platform)
+                demo(stack, platform, backing)
     except KeyboardInterrupt:
         say("Stopped, and cleaned up.")
         return 0 if what == "up" else 130

@@ -110,6 +110,15 @@ def test_the_demo_tells_its_story_and_cleans_up(tmp_path):
         ["False", "PreflightFailed", "1.1.0", "False"],
         ["True", "Synced", "1.2.0", "False"],
     ]
+    for words in (
+        "The model is a scripted model",
+        "Look-ups that reached the office's MCP server: 1.",
+        "Payments made before the approval: 0.",
+        "Payments made after it: 1.",
+        "The cap ended the run.",
+        "The stop cancelled the run that was under way.",
+    ):
+        assert words in told
     assert list(tmp_path.iterdir()) == []
 
 
@@ -124,7 +133,10 @@ def test_the_walk_through_works_on_make_up_which_cleans_up_on_ctrl_c(tmp_path):
     try:
         up.wait_until(lambda: "Ctrl-C stops it" in up.log.read_text(), 200)
         steps = [block for block in blocks("sh") if block.startswith("# walk")]
-        script = "\n".join([". .run/env", *steps]).replace(" && ", "\n")
+        printed = re.findall(r"^  (.*office-clerk.*)", up.log.read_text(), re.M)
+        # The walk through expects to be alone.
+        run = [*printed, "kubectl delete -f examples/office-clerk.yaml"]
+        script = "\n".join([". .run/env", *run, *steps]).replace(" && ", "\n")
         env = {"PATH": os.defpath, "HOME": str(tmp_path)}
         told = subprocess.check_output(
             ["bash", "-euo", "pipefail", "-c", script],
@@ -139,4 +151,5 @@ def test_the_walk_through_works_on_make_up_which_cleans_up_on_ctrl_c(tmp_path):
 
     for words in ("this needs a review", "internal -> any", "mailbox_not_found", "isActive: false"):
         assert words in told
+    assert "They lead Payables." in told
     assert not pods.exists()

@@ -1,0 +1,39 @@
+# A tenant whose agents run. `make demo` uses these models, toolServers and guardrails, with its own
+# addresses. In the chart's values they go under embedded.tenant. Files are relative to this one.
+
+# An agent gets the first model that fits it.
+models:
+  - id: local                        # what a definition's preferredProvider names
+    api: openai                      # Ollama, vLLM and llama.cpp speak it too; or anthropic
+    url: http://127.0.0.1:11434/v1
+    model: qwen3                     # its name at that URL
+    # keyFile: model-key
+    # Caps are counted at these prices. They may be left out if genai-prices knows the model.
+    usdPerMillionTokens: {input: 5, output: 25}
+
+# MCP servers. These are the tools of hack/office.py.
+toolServers:
+  - url: http://127.0.0.1:9000/mcp   # or, over stdio, command: [my-server, --flag]
+    # Only the tools listed here exist for agents. An agent's autonomy says which risk it may take unasked.
+    tools:
+      lookup_employee: {risk: read}
+      legal.fetch-contract: {as: fetch, risk: read}             # `as` is its name on the server
+      add_note: {risk: low}
+      post_to_slack: {risk: medium, sends: {slack: internal}}   # a package needs that outbound reach
+      pay_invoice: {risk: high}
+
+# Checks on a run, which a definition names.
+guardrails:
+  legal.no-advice: {check: forbidden-substring, values: [you should sue]}
+
+escalationRouter: true   # lets a package send its calls to the approval queue
+registry:
+  projects: [7d1f6c1e-52b4-4b0e-9a53-0c6a3c1b9e01]
+  tools:
+    legal.fetch-contract: [1.0.0, 1.2.0, 2.0.0]
+
+keys:
+  - token: example-admin-key   # declares agents, and cannot run them
+    scopes: [escalation.configure]
+  - token: example-run-key
+    scopes: [runs.start, runs.approve]

@@ -1,0 +1,203 @@
+"""The part of the demo in which agents run.
+
+`backing` starts what the platform calls, and gives the chart's values for it. `tell` goes through
+JOURNEYS. To add one, write its function, and put the scripted model's part in `script`.
+"""
+
+import json
+import secrets
+import sys
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import get_args
+
+import yaml
+
+from agentpackage.cli.output import FINDINGS, FINE, say
+from agentpackage.core.data import Json, at
+from agentpackage.core.validation import check
+from agentpackage.embedded.tenant import Scope
+from agentpackage.resources.run_settings import RunSettings
+from hack import web
+from hack.office import Office
+from hack.processes import until
+from hack.scripted_model import Request, ScriptedModel, Turn, call, in_order
+from hack.stack import Stack
+from hack.telling import Terminal
+from hack.tools import ROOT
+
+TENANT = ROOT / "examples/tenant-with-models.yaml"
+MANIFEST, CLERK = "examples/office-clerk.yaml", "office-clerk"
+SECRET = "demo-keys"
+MOUNT = f"/etc/agentpackage-secrets/{SECRET}"
+# A run that fails or waits for a person exits with FINDINGS. The demo then says what became of it.
+ANY_OUTCOME = (FINE, FINDINGS)
+
+LOOK_UP = "What does payables-lead@example.com do?"
+PAY = "Pay invoice INV-1042, for 1200 dollars."
+LOOP = "Look up controller@example.com again and again, one call at a time. Never stop."
+ESSAY = "Write a history of bookkeeping in 3000 words."
+
+
+def script(over: threading.Event, request: Request) -> Turn:
+    scripts = {
+        LOOK_UP: in_order(
+            call("lookup_employee", email="payables-lead@example.com"), "They lead Payables."
+        ),
+        PAY: in_order(call("pay_invoice", invoice="INV-1042", usd=1200), "INV-1042 is dealt with."),
+        LOOP: in_order(call("lookup_employee", email="controller@example.com")),
+        ESSAY: in_order(Turn("It began with clay.", after=over)),
+    }
+    other = in_order("I am a scripted model, with no line for that. Set MODEL_URL for a real one.")
+    return replace(scripts.get(request.said_by("user")[-1], other)(request), usage=(600, 40))
+
+
+@dataclass(frozen=True)
+class Backing:
+    """What stands behind the platform."""
+
+    tenant: Json
+    # The entries of SECRET. `person` is a key with every scope, which the operator's key is not.
+    keys: dict[str, str]
+    office: Office
+    scripted: ScriptedModel | None
+
+    def install(self, stack: Stack, values: Json, **tenant: Json) -> None:
+        embedded = {"secrets": [SECRET], "tenant": self.tenant | tenant}
+        stack.install({**values, "embedded": embedded})
+        secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": SECRET}}
+        text = json.dumps({**secret, "stringData": self.keys})
+        stack.cluster.kubectl("apply", "--server-side", "-n", stack.namespace, "-f-", stdin=text)
+
+    def env(self, stack: Stack) -> dict[str, str]:
+        return {"AGENTPKG_URL": f"{stack.platform_url}/api", "AGENTPKG_KEY": self.keys["person"]}
+
+    def say_which_model(self) -> None:
+        [model] = self.tenant["models"]
+        if self.scripted:
+            say("The model is a scripted model: its answers are written in advance.")
+            say("Set MODEL_URL, MODEL and perhaps MODEL_KEY to use your own.")
+        else:
+            say(f"The model is yours: {model['model']} at {model['url']}.")
+        prices = "${input} in and ${output} out".format(**model["usdPerMillionTokens"])
+        say(f"Spend is counted at made-up prices: {prices}, for a million tokens.")
+
+
+@contextmanager
+def backing(env: Mapping[str, str]) -> Iterator[Backing]:
+    example = yaml.safe_load(TENANT.read_text())
+    [model], [server] = example["models"], example["toolServers"]
+    keys, scripted = {"person": secrets.token_urlsafe(32)}, None
+    with ExitStack() as cleanup:
+        if env.get("MODEL_URL"):
+            model |= _own_model(env)
+            keys["model"] = env.get("MODEL_KEY", "")
+        else:
+            over = threading.Event()
+            scripted = cleanup.enter_context(ScriptedModel(partial(script, over)))
+            cleanup.callback(over.set)
+            model |= {"id": "scripted", "model": "scripted", "url": scripted.url}
+        office = cleanup.enter_context(Office())
+        tenant = {
+            "models": [model],
+            "toolServers": [{**server, "url": office.url}],
+            "guardrails": example["guardrails"],
+            "keys": [{"tokenFile": f"{MOUNT}/person", "scopes": get_args(Scope)}],
+        }
+        yield Backing(tenant, keys, office, scripted)
+
+
+def _own_model(env: Mapping[str, str]) -> Json:
+    """A mistake is told here, before anything has been started."""
+    if not env.get("MODEL"):
+        sys.exit("With MODEL_URL, set MODEL to the model's name at that URL.")
+    model = {"id": "own", "url": env["MODEL_URL"], "model": env["MODEL"]}
+    model |= {"keyFile": f"{MOUNT}/model"} if env.get("MODEL_KEY") else {}
+    settings = check(RunSettings, {"models": [model]})
+    for problem in settings if isinstance(settings, list) else settings.problems():
+        sys.exit(f"MODEL_URL {problem.message}")
+    return model
+
+
+@dataclass(frozen=True)
+class Scene:
+    stack: Stack
+    terminal: Terminal
+    backing: Backing
+
+    def ask(self, agent: str, message: str, *flags: str) -> Json:
+        self.terminal.show(" ".join(["agentpkg run", agent, f'"{message}"', *flags]), ANY_OUTCOME)
+        return self.newest_run()
+
+    def newest_run(self) -> Json:
+        url = f"{self.stack.platform_url}/v1/runs?limit=1"
+        return web.call("GET", url, token=self.backing.keys["person"]).checked()["data"][0]
+
+    def calls_of(self, tool: str) -> int:
+        """Counted by the tool's server, and not by the platform."""
+        return sum(name == tool for name, _ in self.backing.office.calls)
+
+    def set_daily_cap(self, version: str, usd: float) -> None:
+        limits = {"maxDailyUsageCost": usd}
+        self.terminal.update(f"agentpackage/{CLERK}", version, agent={"limits": limits})
+
+
+def run_an_agent(scene: Scene) -> None:
+    scene.terminal.step("Apply an agent with tools, and run it")
+    scene.backing.say_which_model()
+    scene.terminal.show(f"kubectl apply -f {MANIFEST}")
+    scene.stack.cluster.kubectl("wait", "--for=condition=Ready", f"agentpackage/{CLERK}")
+    scene.ask(CLERK, LOOK_UP)
+    say(f"Look-ups that reached the office's MCP server: {scene.calls_of('lookup_employee')}.")
+
+
+def approve_a_call(scene: Scene) -> None:
+    scene.terminal.step("Ask for a payment, which is beyond its autonomy")
+    run = scene.ask(CLERK, PAY)
+    if run["status"] != "suspended":
+        say(f"No call was held, so there is nothing to approve. {_state(run)}")
+        return
+    say(f"Payments made before the approval: {scene.calls_of('pay_invoice')}.")
+    scene.terminal.show(f"agentpkg runs approve {run['id']} --yes")
+    say(f"Payments made after it: {scene.calls_of('pay_invoice')}.")
+    scene.terminal.show(f"agentpkg runs show {run['id']}")
+
+
+def reach_a_cap(scene: Scene) -> None:
+    scene.terminal.step("Lower its daily cap to five cents, and give it work that has no end")
+    scene.set_daily_cap("1.1.0", 0.05)
+    run = scene.ask(CLERK, LOOP)
+    if at(run, "failure.code") == "budget-exceeded" and "cap of" in run["failure"]["message"]:
+        say(f"The cap ended the run. Model calls that it allowed: {run['usage']['steps']}.")
+    else:
+        say(f"This run did not reach the cap. {_state(run)}")
+
+
+def stop_a_run(scene: Scene) -> None:
+    scene.terminal.step("Raise the cap again, and stop the agent while it works")
+    scene.set_daily_cap("1.2.0", 1)
+    scene.ask(CLERK, ESSAY, "--no-wait")
+    until(lambda: scene.newest_run()["status"] != "pending", "the run to begin")
+    scene.terminal.show(f'agentpkg stop {CLERK} --reason "it is off topic"')
+    scene.terminal.show("agentpkg runs")
+    if at(run := scene.newest_run(), "failure.code") == "agent-stopped":
+        say("The stop cancelled the run that was under way.")
+        say("A model call that is cut short counts as the most that it could have cost.")
+    else:
+        say(f"The run had ended before the stop came. {_state(run)}")
+
+
+JOURNEYS = (run_an_agent, approve_a_call, reach_a_cap, stop_a_run)
+
+
+def tell(scene: Scene) -> None:
+    for journey in JOURNEYS:
+        journey(scene)
+
+
+def _state(run: Json) -> str:
+    why = at(run, "failure.message")
+    return f"Its status is {run['status']}{f': {why}' if why else ''}."
