@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --no-cache-dir -c constraints.txt
 
-.PHONY: help demo up test test-image test-gitops lint format tools generate bench chaos kind-up kind-down test-kind clean
+.PHONY: help demo up test test-image test-gitops test-model lint format tools generate bench chaos kind-up kind-down test-kind clean
 
 help:
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-12s %s\n", $$1, $$2}' Makefile
@@ -22,6 +22,9 @@ test-image: .tools/test ## build the image with Docker or buildah, and run it. B
 
 test-gitops: .tools/test ## that image under Argo CD and Flux, whose programs must be on PATH
 	$(BIN)/pytest tests/deployed/test_gitops.py tests/deployed/test_notifications.py --base='$(BASE)' $(ARGS)
+
+test-model: .tools/model ## run agents on a small real model, under llama.cpp
+	$(BIN)/pytest tests/real_model $(ARGS)
 
 lint: .tools/test ## ruff, mypy and import-linter
 	$(BIN)/ruff check .
@@ -65,3 +68,9 @@ $(BIN)/python:
 	$(PIP) -e '.[$*]'
 	$(BIN)/python -m hack.tools $*
 	@touch .tools/demo $@
+
+.tools/model: hack/real_model.py hack/to_gguf.py .tools/test
+	@echo "Installing llama.cpp and a model into .tools/llama."
+	$(PIP) -e '.[model]'
+	$(BIN)/python -m hack.real_model
+	@touch $@

@@ -42,20 +42,24 @@ def program(name: str) -> str:
 
 
 async def install(wanted: dict[str, str]) -> None:
-    import rattler
-
     # An install removes what it is not asked for.
     present = {
         name: spec for name, spec in (DEMO | TEST).items() if (PREFIX / "bin" / name).exists()
     }
-    cache = PREFIX.parent / "cache"
+    await install_into(PREFIX, list((present | wanted).values()))
+
+
+async def install_into(prefix: Path, specs: list[str]) -> None:
+    import rattler
+
+    cache = prefix.parent / "cache"
     records = await rattler.solve(
         ["conda-forge"],
-        list((present | wanted).values()),
+        specs,
         gateway=rattler.Gateway(cache_dir=cache),
         virtual_packages=rattler.VirtualPackage.detect(),
     )
-    await rattler.install(records, PREFIX, cache_dir=cache, show_progress=sys.stderr.isatty())
+    await rattler.install(records, prefix, cache_dir=cache, show_progress=sys.stderr.isatty())
 
 
 def install_from_debian(name: str, packages: tuple[str, ...]) -> None:
