@@ -41,7 +41,7 @@ tools: .tools/test ## install all that the tests need
 generate: .tools/demo ## write the CRDs, policies, schemas, manifests and reference pages
 	$(BIN)/python -m hack.generate
 
-bench: .tools/test ## the benchmarks. Try ARGS=--help
+bench: .tools/bench ## the benchmarks. Try ARGS=--help
 	$(BIN)/python -m benchmarks $(ARGS)
 
 chaos: .tools/test ## seeded faults, then the invariants. Try ARGS=--help
@@ -68,6 +68,10 @@ $(BIN)/python:
 	$(PIP) -e '.[$*]'
 	$(BIN)/python -m hack.tools $*
 	@touch .tools/demo $@
+
+.tools/bench: .tools/test
+	$(PIP) -e '.[bench]'
+	@touch $@
 
 .tools/model: hack/real_model.py hack/to_gguf.py .tools/test
 	@echo "Installing llama.cpp and a model into .tools/llama."

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import growth, inventory, measures, neighbours
+from benchmarks import growth, inventory, measures, neighbours, runs
 from benchmarks.rig import UNLIMITED, Usage, rig
 from tests.support import hostile
 
@@ -24,6 +24,7 @@ class Part(StrEnum):
     TAKEOVER = "takeover"
     HOSTILE = "hostile"
     GROWTH = "growth"
+    RUNS = "runs"
 
 
 def _cli(_size: int) -> Iterator[Result]:
@@ -92,7 +93,17 @@ def _growth(_size: int) -> Iterator[Result]:
     yield "slowest resource within the limits, s", growth.slowest(hostile.SLOW), math.inf
 
 
-PARTS = dict(zip(Part, (_cli, _fleet, _running, _large, _takeover, _hostile, _growth), strict=True))
+def _runs(_size: int) -> Iterator[Result]:
+    ours, bare = runs.cpu_ms()
+    yield "CPU for a run, ms", ours, math.inf
+    yield "CPU for a bare pydantic-ai agent's run, ms", bare, math.inf
+    yield "CPU for a run, against the bare agent", ours / bare, 1.5
+    yield f"peak memory with {runs.AT_ONCE} runs at once, MiB", runs.peak_mib_at_once(), 400
+
+
+PARTS = dict(
+    zip(Part, (_cli, _fleet, _running, _large, _takeover, _hostile, _growth, _runs), strict=True)
+)
 
 
 def main(

@@ -73,7 +73,10 @@ class Rig:
             "etcd": cluster.etcd,
             "platform": self.platform,
         }
-        writes, cpu = self.kubernetes_writes(), {name: _cpu(p) for name, p in servers.items()}
+        writes, cpu = (
+            self.kubernetes_writes(),
+            {name: cpu_seconds(p.pid) for name, p in servers.items()},
+        )
         listing = cluster.call("GET", f"{AGENT_PACKAGE.path()}?limit=1").json
         started = time.monotonic()
         process.start()
@@ -84,8 +87,8 @@ class Rig:
                 break
         seconds = time.monotonic() - started
         used = {
-            "itself": _cpu(process),
-            **{name: _cpu(p) - cpu[name] for name, p in servers.items()},
+            "itself": cpu_seconds(process.pid),
+            **{name: cpu_seconds(p.pid) - cpu[name] for name, p in servers.items()},
         }
         return Usage(seconds, peak_mib(process), self._settled_writes() - writes, used)
 
@@ -162,6 +165,6 @@ def peak_mib(process: Process) -> float:
     return int(re.findall(r"VmHWM:\s+(\d+)", status)[0]) / 1024
 
 
-def _cpu(process: Process) -> float:
-    user, system = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+def cpu_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
