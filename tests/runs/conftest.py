@@ -1,10 +1,13 @@
+import shutil
 import threading
 from contextlib import closing
 
 import pytest
 
 from hack.office import Office
+from hack.post_office import PostOffice
 from hack.scripted_model import ScriptedModel
+from tests.support.mail import EXPENSES, INVOICES, connect
 from tests.support.runs import Runner, RunnerProcess
 
 
@@ -25,6 +28,27 @@ def office(shared_office):
     shared_office.calls.clear()
     yield shared_office
     shared_office.bank_is_open.set()
+
+
+@pytest.fixture(scope="session")
+def shared_post(tmp_path_factory):
+    with PostOffice(tmp_path_factory.mktemp("post"), [INVOICES, EXPENSES]) as post:
+        yield post
+
+
+@pytest.fixture
+def empty_post(shared_post):
+    shared_post.sent.clear()
+    for address in shared_post.addresses:
+        shutil.rmtree(shared_post.folder / address, ignore_errors=True)
+    yield shared_post
+    shared_post.is_answering.set()
+
+
+@pytest.fixture
+def post(empty_post, platform):
+    connect(platform, empty_post)
+    return empty_post
 
 
 @pytest.fixture

@@ -85,6 +85,10 @@ class Store:
     def package_names(self) -> list[str]:
         return self._column("SELECT name FROM packages ORDER BY name")
 
+    def names_with_mailboxes(self) -> list[str]:
+        query = "SELECT name FROM packages WHERE json_extract(live, '$.spec.mailbox') NOT NULL"
+        return self._column(query)
+
     def sme_names(self) -> list[str]:
         return self._column("SELECT name FROM packages WHERE is_sme ORDER BY name")
 

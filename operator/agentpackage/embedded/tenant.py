@@ -54,6 +54,10 @@ class Tenant(RunSettings):
     keys: list[Key] = Field(min_length=1)
 
     @property
+    def all_knowledge_bases(self) -> list[str]:
+        return list(dict.fromkeys([*self.knowledge_bases, *self.knowledge]))
+
+    @property
     def all_guardrails(self) -> list[str]:
         return list(dict.fromkeys([*self.registry.guardrails, *self.guardrails]))
 

@@ -10,13 +10,22 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from agentpackage.core.data import join
-from agentpackage.core.model import Amount, Filled, Model, Positive, refusal
+from agentpackage.core.model import Amount, Filled, Model, Positive, Uuid, refusal
 from agentpackage.core.problem import Problem, invalid, missing
 from agentpackage.core.validation import repeats
+from agentpackage.outermind.document import SME_TOOL
+from agentpackage.resources.mail_settings import Mail
 from agentpackage.transport import address
 
 # From the least harm that a tool can do to the most.
 Risk = Literal["read", "low", "medium", "high"]
+# The platform's own tools.
+SEARCH, ESCALATE = "search_knowledge_base", "escalate"
+MAIL_TOOLS: dict[str, Risk] = {
+    "reply_email": "low",
+    "forward_email": "medium",
+    "send_email": "medium",
+}
 
 
 def _url(text: str) -> str:
@@ -111,6 +120,11 @@ GUARDRAIL_FIELDS = {
 }
 
 
+class Facts(Model):
+    folder: Filled = Field(description="Of text and Markdown files. Each paragraph is a fact.")
+    project: Uuid | None = Field(None, description="Whose they are. Left out, every project's.")
+
+
 class RunLimits(Model):
     at_once: Positive = Field(250, description="One agent may take four fifths of these.")
     keep_days: Positive = Field(30, description="How long a run that has ended is kept.")
@@ -120,12 +134,16 @@ class RunSettings(Model):
     models: list[ModelEntry] = Field([], description="The first that fits an agent is used.")
     tool_servers: list[ToolServer] = []
     guardrails: dict[str, Guardrail] = {}
+    knowledge: dict[str, Filled] = Field({}, description="Each knowledge base, with its folder.")
+    facts: dict[str, Facts] = Field({}, description="By type, for a definition's retrieval.")
+    mail: Mail | None = None
     runs: RunLimits = RunLimits()
 
     @property
     def served_tools(self) -> list[str]:
         keys = (key for server in self.tool_servers for key in server.tools)
-        return list(dict.fromkeys(re.sub(r"@[\d.]+$", "", key) for key in keys))
+        own = [*[SEARCH] * bool(self.knowledge), *(MAIL_TOOLS if self.mail else ())]
+        return list(dict.fromkeys([*own, *(_unversioned(key) for key in keys)]))
 
     def problems(self) -> Iterator[Problem]:
         """Those that span fields."""
@@ -138,10 +156,19 @@ class RunSettings(Model):
             elif server.key_file if server.command else server.env or server.env_files:
                 yield invalid(path, "takes keyFile only with url, and env or envFiles with command")
             yield from _exposed_key(server, path)
+            for tool in map(_unversioned, server.tools):
+                if tool in (SEARCH, ESCALATE, *MAIL_TOOLS) or tool.startswith(SME_TOOL):
+                    why = "is the platform's own; give it another name, and use `as`"
+                    yield invalid(join(path, "tools", tool), why)
         for _, tool in repeats(tool for server in self.tool_servers for tool in server.tools):
             yield invalid("toolServers", f"has {tool} on two servers")
         for name, guardrail in self.guardrails.items():
             yield from _guardrail(guardrail, join("guardrails", name))
+        yield from self.mail.problems() if self.mail else ()
+
+
+def _unversioned(tool: str) -> str:
+    return re.sub(r"@[\d.]+$", "", tool)
 
 
 def _exposed_key(entry: ModelEntry | ToolServer, path: str) -> Iterator[Problem]:

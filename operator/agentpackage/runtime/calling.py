@@ -3,6 +3,7 @@ arguments."""
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 
 from pydantic_ai.messages import ToolCallPart
 
@@ -28,7 +29,9 @@ async def call(
     """What to tell the model, or what the run must wait for."""
     answer, run.answer = run.answer, None
     if answer and "result" in answer:
-        return _told(run, limits_now(), Result(*answer["result"]))
+        result = Result(*answer["result"])
+        context.records.answer_step(run, status=result.status, result=result.text[:RECORDED])
+        return _told(run, limits_now(), result)
     if answer and answer["decision"] == "rejected":
         return json.dumps({"status": "rejected", "rationale": answer["rationale"]})
     while isinstance(checked := await _checked(context, run, limits := limits_now(), part), Call):
@@ -37,15 +40,16 @@ async def call(
     tool_id = limits.tool_id(part.tool_name)
     if isinstance(checked, Refusal):
         return _refused(context, run, limits, tool_id, checked)
-    if isinstance(shown := context.tool(checked.grant).review(checked), Refusal):
-        return _refused(context, run, limits, tool_id, shown)
+    if isinstance(review := context.tool(checked.grant).review(checked), Refusal):
+        return _refused(context, run, limits, tool_id, review)
     spending.check_caps(context, run, limits)
-    if gate := checked.grant.gate:
-        subject = {"toolId": tool_id, "toolVersion": checked.grant.version or "", **shown}
+    if gate := checked.grant.gate or review.gate:
+        subject = {"toolId": tool_id, "toolVersion": checked.grant.version or "", **review.shown}
         subject |= {"callId": summary(part.tool_call_id), "arguments": checked.arguments}
         question = Question(TOOL_GATE, f"Call {summary(tool_id)}", subject, gate)
         if not question.is_granted_by(answer, run):
             return question
+        checked = replace(checked, rationale=answer["rationale"])
     return await _perform(context, checked)
 
 

@@ -5,12 +5,16 @@ from pathlib import Path
 from agentpackage.core.problem import Problem
 from agentpackage.core.text import summary
 from agentpackage.outermind.document import Package
+from agentpackage.resources.run_settings import ESCALATE, MAIL_TOOLS, SEARCH
 from agentpackage.runtime import definition_limits, package_limits
 from agentpackage.runtime.database import Database
 from agentpackage.runtime.directory import Agent, Directory
+from agentpackage.runtime.experts import Escalations, Experts
 from agentpackage.runtime.failure import RunError, cannot_run, stopped
+from agentpackage.runtime.knowledge import Knowledge
 from agentpackage.runtime.ledger import Ledger
 from agentpackage.runtime.limits import Grant, Limits
+from agentpackage.runtime.mail.tools import MailTools
 from agentpackage.runtime.metrics import Metrics
 from agentpackage.runtime.models import Models
 from agentpackage.runtime.records import Records
@@ -28,6 +32,9 @@ class Context:
         self.records, self.ledger = Records(self.db), Ledger(self.db)
         self.models, self.sandbox = Models(directory.folder), Sandbox()
         self.tool_servers = ToolServers(directory.folder)
+        self.knowledge, self.experts = Knowledge(directory, data), Experts(directory)
+        self._own_tools: dict[str, Tool] = {SEARCH: self.knowledge, ESCALATE: Escalations()}
+        self._own_tools |= dict.fromkeys(MAIL_TOOLS, MailTools(self.db, directory))
         self.metrics = Metrics(self.db, self.ledger, directory)
         # By agent: its limits, and the agent and the settings that they were made from.
         self._limits: dict[str, tuple[Agent, object, Limits | list[Problem]]] = {}
@@ -53,10 +60,11 @@ class Context:
         return known[2]
 
     def tool(self, grant: Grant) -> Tool:
-        return self.tool_servers
+        return self.tool_servers if grant.served else self._own_tools.get(grant.id, self.experts)
 
     async def aclose(self) -> None:
         await self.tool_servers.aclose()
         await self.sandbox.aclose()
         await self.models.aclose()
+        self.knowledge.close()
         self.db.close()

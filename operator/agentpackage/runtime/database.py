@@ -35,6 +35,27 @@ MIGRATIONS = (
     CREATE INDEX due_approvals ON approvals (due) WHERE due IS NOT NULL;
     CREATE TABLE spend (agent TEXT, day TEXT, spent INTEGER NOT NULL, PRIMARY KEY (agent, day));
     """,
+    """
+    CREATE TABLE bindings (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, agent TEXT NOT NULL UNIQUE, address TEXT NOT NULL,
+        bound INTEGER NOT NULL, caught_up INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE TABLE letters (
+        binding INTEGER NOT NULL REFERENCES bindings ON DELETE CASCADE, validity INTEGER NOT NULL,
+        uid INTEGER NOT NULL, mark TEXT NOT NULL, run TEXT REFERENCES runs ON DELETE SET NULL,
+        taken REAL, PRIMARY KEY (binding, validity, uid)
+    );
+    CREATE INDEX letters_by_mark ON letters (binding, mark);
+    CREATE INDEX letters_by_age ON letters (binding, taken);
+    CREATE INDEX letter_of_run ON letters (run) WHERE run IS NOT NULL;
+    CREATE TABLE sent (agent TEXT, recipient TEXT, message_id TEXT UNIQUE, at REAL NOT NULL);
+    CREATE INDEX sent_to ON sent (agent, recipient, at);
+    CREATE TABLE notices (
+        approval TEXT PRIMARY KEY REFERENCES approvals ON DELETE CASCADE, opened REAL NOT NULL,
+        due REAL, count INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE INDEX due_notices ON notices (due) WHERE due IS NOT NULL;
+    """,
 )
 
 

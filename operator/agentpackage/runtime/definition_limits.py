@@ -9,7 +9,7 @@ from agentpackage.core.text import summary
 from agentpackage.kindgi import gates
 from agentpackage.kindgi.definition import Definition
 from agentpackage.resources.run_settings import RunSettings
-from agentpackage.runtime import fields, routing
+from agentpackage.runtime import fields, retrieval, routing
 from agentpackage.runtime.directory import Agent
 from agentpackage.runtime.limits import LONGEST_RUN_SECONDS, MOST_STEPS, Gate, Grant, Limits, served
 
@@ -20,6 +20,8 @@ LONGEST_WAIT_MS = 366 * 24 * 3600 * 1000
 def of(agent: Agent, definition: Definition, settings: RunSettings) -> Limits | list[Problem]:
     raw = definition.wire()
     problems = [*fields.refusals(fields.DEFINITION, raw), *_unresolved(agent, definition, settings)]
+    planned = list(retrieval.planned(definition, agent.project, settings))
+    problems += (one for one in planned if isinstance(one, Problem))
     if isinstance(model := routing.choose(definition, settings.models), Problem):
         return [*problems, model]
     if problems:
@@ -43,6 +45,7 @@ def of(agent: Agent, definition: Definition, settings: RunSettings) -> Limits | 
         output=definition.output,
         guardrails={name: settings.guardrails[name] for name in definition.guardrails},
         history=at(raw, "conversationPolicy.historyLimit"),
+        retrieval=[one for one in planned if not isinstance(one, Problem)],
         review_after=(turns, gate) if isinstance(turns, int) else None,
     )
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pydantic_ai.messages import ModelMessage
 
 from agentpackage.core.fairness import RoundRobin
-from agentpackage.runtime import approvals, prices
+from agentpackage.runtime import approvals, experts, prices
 from agentpackage.runtime.approvals import Question, Reviewer
 from agentpackage.runtime.context import Context
 from agentpackage.runtime.failure import RunError, stopped
@@ -35,6 +35,7 @@ class Engine:
         self._going_of: Counter[str] = Counter()
         self._watchers: dict[str, list[asyncio.Future[None]]] = defaultdict(list)
         self._is_closed = False
+        context.experts.start = self.start
 
     def recover(self) -> None:
         """A run that was cut off cannot go on: its last call may or may not have been made."""
@@ -50,7 +51,7 @@ class Engine:
             elif run.status == "pending":
                 self._enqueue(run)
 
-    def start(self, run: Run) -> Run:
+    def start(self, run: Run, failure: RunError | None = None) -> Run:
         """It raises RunError, and stores nothing, if the agent cannot be run as it is declared."""
         try:
             limits = self.context.limits(run.agent)
@@ -63,7 +64,7 @@ class Engine:
             raise
         run.version, run.project = limits.agent.version, limits.agent.project
         self._records.save(run)
-        self._enqueue(run)
+        self._end(run, "failed", failure) if failure else self._enqueue(run)
         return run
 
     def cancel(self, run_id: str, why: RunError) -> None:
@@ -104,7 +105,7 @@ class Engine:
             for approval in self._records.approvals("due <= ?", now):
                 self._close(approvals.timed_out(approval))
             for run in self._records.runs("ended IS NULL AND deadline <= ?", now):
-                self.cancel(run.id, RunError("agent-turn-aborted", "its caller's time ran out"))
+                self.cancel(run.id, RunError("agent-turn-aborted", "the SME's timeout has passed"))
             self.context.tool_servers.keep_only(settings.tool_servers)
             if time.monotonic() - swept_at > SWEEP_SECONDS:
                 swept_at = time.monotonic()
@@ -174,6 +175,7 @@ class Engine:
         with self._db.transaction(synced=True):
             if isinstance(need, Question):
                 self._ask(run, need.asked_by(run))
+                self._hold_clocks(run, is_held=True)
             else:
                 run.waits_for = need.on
             run.status = "suspended"
@@ -183,7 +185,19 @@ class Engine:
     def _ask(self, run: Run, approval: Approval) -> None:
         self._records.save_approval(approval)
         self._records.add_step(run, "approval", approvalId=approval.id)
+        query = "INSERT INTO notices (approval, opened, due) VALUES (?1, ?2, ?2)"
+        self._db.execute(query, approval.id, approval.created)
         run.waits_for = approval.id
+
+    def _hold_clocks(self, run: Run, *, is_held: bool) -> None:
+        """An SME's timeout, and those of the SMEs above it, leave out the wait for a person."""
+        if is_held and run.deadline is not None:
+            run.seconds_left, run.deadline = run.deadline - time.time(), None
+        elif not is_held and run.seconds_left is not None:
+            run.deadline, run.seconds_left = time.time() + run.seconds_left, None
+        if run.parent and (parent := self._records.run(run.parent)):
+            self._hold_clocks(parent, is_held=is_held)
+            self._records.save(parent)
 
     def _close(self, approval: Approval) -> Approval:
         run = self._get(approval.run)
@@ -204,6 +218,7 @@ class Engine:
 
     def _resume(self, run: Run, answer: object) -> None:
         run.status, run.waits_for, run.answer = "pending", None, answer
+        self._hold_clocks(run, is_held=False)
         self._records.save(run)
         self._enqueue(run)
 
@@ -228,6 +243,10 @@ class Engine:
                 self._records.save_approval(approval)
             for child in self._records.runs("ended IS NULL AND parent = ?", run.id):
                 self.cancel(child.id, RunError("cancelled", "the run that called it has ended"))
+            parent = self._records.run(run.parent or "")
+            if parent and not parent.ended and parent.waits_for == run.id:
+                result = experts.result_of(self._records, run)
+                self._resume(parent, {"result": [result.text, result.status]})
         self.context.metrics.runs.labels(run.agent, error.code if error else status).inc()
         if error and error.code in REFUSALS:
             self.context.metrics.refusals.labels(run.agent, REFUSALS[error.code]).inc()

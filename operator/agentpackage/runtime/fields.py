@@ -47,30 +47,50 @@ PACKAGE = {
     **noted("metadata.lineage.{sourceTemplateId,sourceVersion,origin,sourceTenantId}"),
     **noted(AGENT + "{friendlyName,description}", "Shown to those who may call the agent."),
     **enforced(AGENT + "instructions", "The model is given them at each step."),
-    **noted(AGENT + "{agentType,supervisorEmail,supervisorDisplayName}"),
-    **enforced(AGENT + "outbound.{email,teams,slack}", "A tool that `sends` further is refused."),
+    **noted(AGENT + "{agentType,supervisorDisplayName}"),
+    **enforced(AGENT + "supervisorEmail", "Mailed under `request_human_input`."),
+    **enforced(
+        AGENT + "outbound.{email,teams,slack}", "No mail, and no tool that `sends`, goes further."
+    ),
     **enforced(
         AGENT + "limits.{maxDailyUsageCost,maxMonthlyUsageCost}",
         "A hard cap on model calls, for the day or month in UTC.",
     ),
     **enforced(AGENT + "autonomy.level", "It decides, with a tool's risk, whether a call waits."),
     **enforced(AGENT + "isActive", "False cancels its runs, and starts none."),
-    **refused(
-        SME + "{enabled,escalationContact,alternateEscalationContact,autoEscalateAfterHours,"
-        "escalationTypes,knowledgeAccessLevel,toolDescriptionOverride,defaultReminderHours,"
-        "defaultTimeoutSeconds,maxNestingDepth,invocationPolicy.mode,"
-        "invocationPolicy.exceptions[].agentId,invocationPolicy.exceptions[].effect}",
-        "SMEs are not run.",
+    **enforced(SME + "enabled", "Other packages can be granted it, as `sme_<name>`."),
+    **enforced(
+        SME + "{invocationPolicy.mode,invocationPolicy.exceptions[].agentId,"
+        "invocationPolicy.exceptions[].effect}",
+        "Checked at the call, and before each of the SME's actions.",
+    ),
+    **enforced(SME + "maxNestingDepth", "The longest chain that it is called in. 3 by default."),
+    **enforced(
+        SME + "defaultTimeoutSeconds", "An hour by default. Waiting for a person does not count."
+    ),
+    **enforced(SME + "toolDescriptionOverride", "What callers' models are told of it."),
+    **enforced(SME + "knowledgeAccessLevel", "At any level, it reads only its own sources."),
+    **enforced(SME + "escalationTypes", "What `escalate` takes. With none, it is not offered."),
+    **enforced(
+        SME + "{escalationContact,defaultReminderHours}", "Who is mailed, and how often again."
+    ),
+    **enforced(
+        SME + "{alternateEscalationContact,autoEscalateAfterHours}",
+        "With both set, the alternate is mailed from then on.",
     ),
     **noted("spec.designEvidence.{purpose,objectives,boundaries,successMeasures}"),
     **noted("spec.designEvidence.kpis[].{metric,target,direction}"),
     **enforced("spec.tools.grant", "Only these are offered, and a call to any other is refused."),
-    **refused(
-        "spec.mailbox.{address,mailboxType,displayName,autoReplyEnabled,rateLimitPerHour,"
-        "rateLimitPerDay,processingRules}",
-        "Mail is not read.",
+    **enforced("spec.mailbox.address", "Each new message in its inbox starts a run."),
+    **noted("spec.mailbox.mailboxType"),
+    **enforced("spec.mailbox.displayName", "The sender's name. Default: `friendlyName`."),
+    **enforced("spec.mailbox.autoReplyEnabled", "Without it, every answer needs a person."),
+    **enforced(
+        "spec.mailbox.{rateLimitPerHour,rateLimitPerDay}",
+        "Counted over the last hour and the last 24. Further mail waits.",
     ),
-    **refused("spec.knowledgeSources[].{kind,name}", "Knowledge is not searched."),
+    **refused("spec.mailbox.processingRules", "Outermind does not say what they mean."),
+    **enforced("spec.knowledgeSources[].{kind,name}", "Only these are searched."),
     **enforced("spec.escalation.reviewPolicy", "It decides who is asked. With `none`, nobody is."),
 }
 
@@ -89,7 +109,11 @@ DEFINITION = {
     **enforced("capabilities", "The first one's `needs` pick the model. A `budget` is refused."),
     **enforced("tools[].id", "Only these are offered, and a call to any other is refused."),
     **enforced("tools[].version", "The version that was pinned when it was published is called."),
-    **refused("retrieval[].{source,types,roles,scope,limit,mode}", "Nothing is retrieved."),
+    **enforced(
+        "retrieval[].{source,types,roles,scope,limit,mode}",
+        "For the tenant file's `facts`. Conversations, `semantic`, and any scope but `tenant` and "
+        "`same-project` are refused.",
+    ),
     **refused(
         "memory.{instructionTypes,remember.types,remember.scope,remember.keepDays}",
         "This platform keeps no facts for an agent.",

@@ -1,12 +1,13 @@
 """What an agent may do at this moment, in the same terms for both kinds. It is pure."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from agentpackage.core.data import digest
 from agentpackage.kindgi.definition import Output, Role
+from agentpackage.outermind.document import Package
 from agentpackage.resources.run_settings import (
     Guardrail,
     ModelEntry,
@@ -55,6 +56,18 @@ class Refusal:
     message: str
 
 
+NOBODY_TO_ASK = Refusal("no_reviewer", "it needs a person's approval, and reviewPolicy is none")
+
+
+@dataclass(frozen=True)
+class Retrieval:
+    type: str
+    folder: str
+    most: int
+    # Or else the newest.
+    by_keyword: bool
+
+
 @dataclass(frozen=True)
 class Limits:
     agent: Agent
@@ -75,6 +88,15 @@ class Limits:
     history: int | None = None
     # After this many turns of a conversation, each needs this gate.
     review_after: tuple[int, Gate] | None = None
+    # A package's sources, each with its folder.
+    knowledge: Mapping[str, str] = field(default_factory=dict)
+    retrieval: Sequence[Retrieval] = ()
+
+    @property
+    def package(self) -> Package:
+        """For the platform's own tools, which only a package is granted."""
+        assert isinstance(self.agent.doc, Package)
+        return self.agent.doc
 
     @cached_property
     def offered(self) -> dict[str, Grant]:

@@ -2,7 +2,13 @@
 
 from collections.abc import Iterator
 
-from prometheus_client import CollectorRegistry, Counter, disable_created_metrics, generate_latest
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    disable_created_metrics,
+    generate_latest,
+)
 from prometheus_client.core import GaugeMetricFamily
 
 from agentpackage.outermind.document import Package
@@ -23,6 +29,12 @@ class Metrics:
         self.refusals = Counter(
             "agentpackage_run_refusals",
             "Calls and runs that a limit refused.",
+            ["agent", "reason"],
+            registry=self._registry,
+        )
+        self.mail_delayed = Gauge(
+            "agentpackage_mail_delayed",
+            "1 while a mailbox's new mail is not taken.",
             ["agent", "reason"],
             registry=self._registry,
         )

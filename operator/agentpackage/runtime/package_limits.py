@@ -1,17 +1,27 @@
 """A package's limits. Outermind names its autonomy levels and defines none, so these are ours."""
 
+import re
+from collections.abc import Iterator
 from typing import get_args
 
 from agentpackage.core.ceiling import Reach
 from agentpackage.core.data import join
 from agentpackage.core.problem import Problem
 from agentpackage.core.text import summary
-from agentpackage.outermind.document import Package, Spec
+from agentpackage.outermind.document import SME_TOOL, Package, Sme, Spec
 from agentpackage.outermind.effects import BUILT_IN_TOOL
-from agentpackage.resources.run_settings import Risk, RunSettings, ToolEntry
+from agentpackage.resources.mail_settings import ADDRESS, Mail
+from agentpackage.resources.run_settings import (
+    ESCALATE,
+    MAIL_TOOLS,
+    SEARCH,
+    Risk,
+    RunSettings,
+    ToolEntry,
+)
 from agentpackage.runtime import fields
 from agentpackage.runtime.directory import Agent
-from agentpackage.runtime.limits import Gate, Grant, Limits, Refusal, served
+from agentpackage.runtime.limits import NOBODY_TO_ASK, Gate, Grant, Limits, Refusal, served
 
 RISKS, REACHES = get_args(Risk), get_args(Reach)
 # The highest risk that each level may take unasked.
@@ -22,23 +32,27 @@ UNASKED: dict[str, Risk] = {
     "auto_medium": "medium",
     "full": "high",
 }
-NOBODY_TO_ASK = Refusal("no_reviewer", "it needs a person's approval, and reviewPolicy is none")
 
 
 def of(agent: Agent, package: Package, settings: RunSettings) -> Limits | list[Problem]:
     spec = package.spec
-    problems = list(fields.refusals(fields.PACKAGE, package.wire()))
+    problems = [*fields.refusals(fields.PACKAGE, package.wire()), *_lacking(spec, settings)]
     grants, withheld = {}, {}
     for index, tool in enumerate(spec.tools.grant):
-        if tool == BUILT_IN_TOOL:
+        if tool in (BUILT_IN_TOOL, ESCALATE):
             continue
-        if (source := served(settings, tool)) is None:
+        source = served(settings, tool)
+        if (entry := source.entry if source else _own_tool(spec, tool)) is None:
             message = f"no tool server has {summary(tool)}; add it to toolServers"
             problems.append(Problem("unresolved-tool", join("spec.tools.grant", index), message))
-        elif isinstance(verdict := _verdict(spec, source.entry), Refusal):
+        elif isinstance(verdict := _verdict(spec, tool, entry), Refusal):
             withheld[tool] = verdict
         else:
             grants[tool] = Grant(tool, source, verdict)
+    if (sme := spec.agent.sme) and _escalates(sme):
+        # Whoever is asked last has as long to answer as for any other approval.
+        seconds = Gate().seconds + (sme.auto_escalate_after_hours or 0) * 3600
+        grants[ESCALATE] = Grant(ESCALATE, gate=Gate(seconds=seconds))
     fitting = (model for model in settings.models if not grants or "tool-use" in model.features)
     if (model := next(fitting, None)) is None:
         message = "needs a model with the feature tool-use"
@@ -51,20 +65,68 @@ def of(agent: Agent, package: Package, settings: RunSettings) -> Limits | list[P
         withheld,
         usd_per_day=caps.max_daily_usage_cost,
         usd_per_month=caps.max_monthly_usage_cost,
+        knowledge={one.name: settings.knowledge[one.name] for one in spec.knowledge_sources},
     )
 
 
-def level_of(spec: Spec) -> str:
-    return (spec.agent.autonomy.level if spec.agent.autonomy else None) or "approve_all"
+def _own_tool(spec: Spec, tool: str) -> ToolEntry | None:
+    if tool in MAIL_TOOLS:
+        # How far a mail goes is known only from its recipients. This is the least that it needs.
+        return ToolEntry(risk=MAIL_TOOLS[tool], sends={"email": "internal"})
+    return ToolEntry(risk="read") if tool == SEARCH or tool.startswith(SME_TOOL) else None
 
 
-def _verdict(spec: Spec, tool: ToolEntry) -> Gate | Refusal | None:
-    outbound, level = spec.agent.outbound.wire(), level_of(spec)
+def _verdict(spec: Spec, name: str, tool: ToolEntry) -> Gate | Refusal | None:
+    level = (spec.agent.autonomy.level if spec.agent.autonomy else None) or "approve_all"
+    if level == "investigate_only" and tool.risk != "read":
+        return Refusal("beyond_autonomy", "an investigate_only agent may only read")
+    if name in MAIL_TOOLS and spec.review_policy == "mailbox_draft":
+        return None  # The person who sends the draft is its review.
     for channel, needed in tool.sends.items():
-        if REACHES.index(needed) > REACHES.index(reach := outbound[channel]):
+        if REACHES.index(needed) > REACHES.index(reach := spec.agent.outbound.wire()[channel]):
             return Refusal("beyond_reach", f"it needs outbound.{channel}: {needed}, not {reach}")
     if RISKS.index(tool.risk) <= RISKS.index(UNASKED[level]):
         return None
-    if level == "investigate_only":
-        return Refusal("beyond_autonomy", "an investigate_only agent may only read")
     return NOBODY_TO_ASK if spec.review_policy == "none" else Gate()
+
+
+def _escalates(sme: Sme) -> bool:
+    return sme.escalation_types != []
+
+
+def _lacking(spec: Spec, settings: RunSettings) -> Iterator[Problem]:
+    for path, need in (*_lacking_knowledge(spec, settings), *_lacking_mail(spec, settings.mail)):
+        yield Problem("cannot_be_enforced", path, f"cannot be enforced without {need}")
+
+
+def _lacking_knowledge(spec: Spec, settings: RunSettings) -> Iterator[tuple[str, str]]:
+    for index, source in enumerate(spec.knowledge_sources):
+        if source.name not in settings.knowledge:
+            path = join("spec.knowledgeSources", index, "name")
+            yield path, f"a folder for {summary(source.name)} in the tenant file's knowledge"
+
+
+def _lacking_mail(spec: Spec, mail: Mail | None) -> Iterator[tuple[str, str]]:
+    """Each field that cannot work, with what it lacks."""
+    agent, mails = spec.agent, not MAIL_TOOLS.keys().isdisjoint(spec.tools.grant)
+    if spec.mailbox and not (mail and mail.account(spec.mailbox.address)):
+        yield "spec.mailbox.address", "its account in the tenant file's mail.imap"
+    addresses = {"spec.mailbox.address": spec.mailbox.address} if spec.mailbox else {}
+    sends = []
+    if mails and spec.review_policy != "mailbox_draft":
+        sends.append("spec.tools.grant")
+    elif mails and not spec.mailbox:
+        yield "spec.escalation.reviewPolicy", "a mailbox for its drafts"
+    if spec.review_policy == "request_human_input":
+        sends.append("spec.escalation.reviewPolicy")
+        addresses["spec.agent.supervisorEmail"] = agent.supervisor_email or ""
+    if (sme := agent.sme) and _escalates(sme):
+        sends.append("spec.agent.sme.escalationContact")
+        addresses["spec.agent.sme.escalationContact"] = sme.escalation_contact
+        if alternate := sme.alternate_escalation_contact:
+            addresses["spec.agent.sme.alternateEscalationContact"] = alternate
+    if not (mail and mail.smtp):
+        yield from ((path, "the tenant file's mail.smtp") for path in sends)
+    for path, address in addresses.items():
+        if not re.fullmatch(ADDRESS, address):
+            yield path, "a plain mail address"

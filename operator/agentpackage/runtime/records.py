@@ -42,8 +42,15 @@ class Run:
     # An idempotency key, and a hash of the request that came with it.
     request: str | None = None
     request_hash: str | None = None
+    # The mail that began it, as a Letter, and whether a machine sent that or its caller's.
+    letter: Json = None
+    is_automatic: bool = False
+    # Of an SME: the run that asked it, and the agents of the whole chain, from its start.
     parent: str | None = None
+    callers: list[str] = field(default_factory=list)
+    # While a person is waited for, it has no deadline, and keeps the time that was left.
     deadline: float | None = None
+    seconds_left: float | None = None
 
     steps: int = 0
     seconds: float = 0
@@ -100,7 +107,7 @@ class Records:
             "INSERT INTO runs (id, agent, status, created, conversation, parent, deadline, ended,"
             " request, body, messages) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO"
             " UPDATE SET status = excluded.status, ended = excluded.ended, body = excluded.body,"
-            " messages = coalesce(excluded.messages, messages)",
+            " deadline = excluded.deadline, messages = coalesce(excluded.messages, messages)",
             run.id,
             *columns,
             run.ended,
@@ -134,6 +141,12 @@ class Records:
         query = "UPDATE steps SET body = json_patch(body, ?) WHERE rowid = ?"
         self.db.execute(query, json.dumps(facts), step)
 
+    def answer_step(self, run: Run, **facts: Json) -> None:
+        """Amends its last step, the call that it has waited for."""
+        self.amend_step(
+            self.db.value("SELECT max(rowid) FROM steps WHERE run = ?", run.id), **facts
+        )
+
     def steps(self, run_id: str) -> list[Json]:
         rows = self.db.execute("SELECT body FROM steps WHERE run = ? ORDER BY rowid", run_id)
         return [json.loads(body) for (body,) in rows]
@@ -163,4 +176,5 @@ class Records:
                 " WHERE ended IS NOT NULL) WHERE newer > ?)",
                 AGENT_BYTES,
             )
+            self.db.execute("DELETE FROM sent WHERE at < ?", time.time() - 30 * 24 * 3600)
             self.db.execute("DELETE FROM spend WHERE day < date('now', '-400 days')")

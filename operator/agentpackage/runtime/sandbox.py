@@ -1,6 +1,6 @@
-"""A second process for what an author wrote and we evaluate: a template, or a schema's patterns.
+"""A second process for what others wrote and we evaluate: a template, a schema, or a mail.
 
-Either can be made to take all the time or memory there is. Here that fails only its own run.
+Each can be made to take all the time or memory there is. Here that fails only its own run.
 """
 
 import asyncio
@@ -12,12 +12,12 @@ from contextlib import suppress
 from agentpackage.core.data import Json
 from agentpackage.core.fairness import FairLock
 
-SECONDS = 3
 LONGEST_ANSWER = 16 * 2**20
 
 
 class Sandbox:
-    def __init__(self) -> None:
+    def __init__(self, seconds: int = 3) -> None:
+        self._seconds = seconds
         self._process: Process | None = None
         self._turns = FairLock()
 
@@ -29,11 +29,11 @@ class Sandbox:
                 assert process.stdin
                 assert process.stdout
                 process.stdin.write(json.dumps([job, arguments]).encode() + b"\n")
-                async with asyncio.timeout(SECONDS):
+                async with asyncio.timeout(self._seconds):
                     answer: dict[str, Json] = json.loads(await process.stdout.readline())
             except (TimeoutError, ValueError, OSError):
                 await self.aclose()
-                return {"error": f"it took more than {SECONDS} seconds, or too much memory"}
+                return {"error": f"it took more than {self._seconds} seconds, or too much memory"}
             except asyncio.CancelledError:  # Its answer must not reach the next caller.
                 await self.aclose()
                 raise

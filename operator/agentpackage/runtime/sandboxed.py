@@ -5,6 +5,7 @@ import re
 import resource
 import signal
 import sys
+from collections.abc import Callable
 from itertools import islice
 
 from jsonschema import Draft202012Validator
@@ -12,6 +13,7 @@ from referencing import Registry
 
 from agentpackage.core.data import Json, join, loads
 from agentpackage.core.text import line
+from agentpackage.runtime.mail.letter import read
 from agentpackage.runtime.rendering import render
 
 MOST_BYTES = 192 * 2**20
@@ -46,6 +48,9 @@ def _nullable(node: Json) -> Json:
     return node
 
 
+JOBS: dict[str, Callable[..., Json]] = {"render": render, "check": check_output, "mail": read}
+
+
 def main() -> None:
     resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
     print(flush=True)
@@ -53,7 +58,7 @@ def main() -> None:
         job, arguments = json.loads(request)
         signal.alarm(LAST_RESORT_SECONDS)
         try:
-            answer = render(**arguments) if job == "render" else check_output(**arguments)
+            answer = JOBS[job](**arguments)
         except Exception as error:
             answer = {"error": f"it failed with {type(error).__name__}"}
         signal.alarm(0)

@@ -12,7 +12,7 @@ from referencing import Registry
 
 from agentpackage.core.data import Json, join
 from agentpackage.core.text import line
-from agentpackage.runtime.limits import Grant, Limits, Refusal
+from agentpackage.runtime.limits import Gate, Grant, Limits, Refusal
 from agentpackage.runtime.records import Run
 
 
@@ -41,6 +41,16 @@ class Call:
     limits: Limits
     grant: Grant
     arguments: dict[str, Json] = field(default_factory=dict)
+    # What the person who approved it said.
+    rationale: str | None = None
+
+
+@dataclass(frozen=True)
+class Review:
+    # What an approver must see beside the arguments.
+    shown: dict[str, Json] = field(default_factory=dict)
+    # For a call that needs a person though its grant does not.
+    gate: Gate | None = None
 
 
 @dataclass(frozen=True)
@@ -51,7 +61,7 @@ class Result:
 
 @dataclass(frozen=True)
 class Waiting:
-    """The call goes on in another run, or is with a person. Its result comes when that ends."""
+    """The call goes on in another run. Its result comes when that ends."""
 
     on: str
 
@@ -59,8 +69,14 @@ class Waiting:
 class Tool(Protocol):
     async def describe(self, call: Call) -> Description: ...
 
-    def review(self, call: Call) -> dict[str, Json] | Refusal:
-        """What an approver must see beside the arguments, or why the call may not be made."""
-        return {}
+    def review(self, call: Call) -> Review | Refusal:
+        """For the limits that depend on a call's arguments."""
+        return Review()
 
     async def perform(self, call: Call) -> Result | Waiting: ...
+
+
+def arguments(required: dict[str, Json], **optional: Json) -> dict[str, Json]:
+    """The schema for one of our own tools."""
+    closed = {"type": "object", "additionalProperties": False}
+    return {**closed, "properties": required | optional, "required": list(required)}

@@ -58,6 +58,10 @@ class Turn:
         if self._run.ended:  # In case a library has swallowed the cancellation.
             raise asyncio.CancelledError
         limits = self._context.limits(self._run.agent)
+        if self._run.callers and (
+            refusal := self._context.experts.refusal(self._run.agent, self._run.callers)
+        ):
+            raise RunError("caller-not-allowed", refusal.message)
         self._allowed = limits.seconds
         if (left := self._started + limits.seconds - time.monotonic()) <= 0:
             raise self._out_of_time()
@@ -98,7 +102,8 @@ class Turn:
             limits = self.limits()
             await context.models.load(limits.model)
             instructions, tools = await self._told(limits), await self._tools(limits)
-            messages = [*prompt.history(context.records, run, limits.history), *self.messages]
+            earlier = prompt.history(context.records, run, limits.history)
+            messages = [*earlier, *await self._retrieved(limits), *self.messages]
             if prices.most_input(instructions, messages, tools) > LARGEST_REQUEST:
                 raise RunError("run-too-large", "the conversation has grown beyond 1 MiB")
             if self.limits() is not limits:
@@ -141,6 +146,15 @@ class Turn:
                 await prompt.instructions(self._context.sandbox, self._run, limits),
             )
         return self._instructions[1]
+
+    async def _retrieved(self, limits: Limits) -> list[ModelMessage]:
+        """It is not stored, so that a narrower retrieval, or a later turn, does not see it."""
+        if not limits.retrieval:
+            return []
+        text, places = await self._context.knowledge.retrieved(limits, self._run.message)
+        if not self._run.steps:
+            self._context.records.add_step(self._run, "retrieval", found=places)
+        return [ModelRequest([UserPromptPart(text)])] if text else []
 
     async def _tools(self, limits: Limits) -> list[ToolDefinition]:
         tools = []

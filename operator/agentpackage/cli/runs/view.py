@@ -85,6 +85,8 @@ def _step(step: Json) -> str:
             by = f" by {who}" if (who := at(asked, "decision.decidedBy")) else ""
             arguments = json.dumps(asked["subjectRef"].get("arguments", {}), ensure_ascii=False)
             return f"{asked['title']} {arguments}: {asked['status']}{by} ({asked['id']})"
+        case "retrieval":
+            return ", ".join(step["found"]) or "nothing was found"
         case _:
             return f"{step.get('tool', '')}: {step['message']} [{step['code']}]"
 

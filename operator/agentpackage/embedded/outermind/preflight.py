@@ -44,8 +44,8 @@ def missing_from_tenant(spec: Spec, tenant: Tenant, store: Store) -> Iterator[Pr
     if spec.mailbox:
         yield from _mailbox(spec.mailbox, tenant)
     for index, source in enumerate(spec.knowledge_sources):
-        if source.name not in tenant.knowledge_bases:
-            hint = did_you_mean(source.name, tenant.knowledge_bases)
+        if source.name not in tenant.all_knowledge_bases:
+            hint = did_you_mean(source.name, tenant.all_knowledge_bases)
             message = f"the tenant has no knowledge base {summary(source.name)}{hint}"
             path = f"spec.knowledgeSources[{index}].name"
             yield preflight("knowledge_source_not_found", path, message)

@@ -98,7 +98,7 @@ def tools(call: Call) -> Reply:
 
 
 def knowledge_bases(call: Call) -> Reply:
-    return 200, {"knowledgeBases": [{"name": name} for name in call.tenant.knowledge_bases]}
+    return 200, {"knowledgeBases": [{"name": name} for name in call.tenant.all_knowledge_bases]}
 
 
 def _parse(document: Json, call: Call) -> Package:

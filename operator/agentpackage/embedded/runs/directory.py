@@ -35,6 +35,9 @@ class StoredAgents(Directory):
         definitions = (i for i in self._store.definition_ids() if not i.startswith(PACKAGE_PREFIX))
         return [*(PACKAGE_PREFIX + name for name in self._store.package_names()), *definitions]
 
+    def with_mailboxes(self) -> set[str]:
+        return {PACKAGE_PREFIX + name for name in self._store.names_with_mailboxes()}
+
     def forget(self, refs: Iterable[str]) -> None:
         for ref in refs:
             self._agents.pop(ref, None)

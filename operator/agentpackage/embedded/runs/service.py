@@ -21,6 +21,9 @@ from agentpackage.runtime.context import Context
 from agentpackage.runtime.directory import PACKAGE_PREFIX
 from agentpackage.runtime.engine import Engine
 from agentpackage.runtime.failure import RunError
+from agentpackage.runtime.mail.bindings import bindings
+from agentpackage.runtime.mail.intake import Intake
+from agentpackage.runtime.mail.notices import Notices
 
 log = logging.getLogger(__name__)
 
@@ -40,8 +43,10 @@ STATUS = {
 
 
 class Service:
-    def __init__(self, engine: Engine, agents: StoredAgents, mcp: McpServer) -> None:
-        self._engine, self._agents, self._mcp = engine, agents, mcp
+    def __init__(
+        self, engine: Engine, agents: StoredAgents, mcp: McpServer, intake: Intake
+    ) -> None:
+        self._engine, self._agents, self._mcp, self._intake = engine, agents, mcp, intake
 
     async def handle(self, name: str, call: Call, request: web.Request) -> web.Response:
         access = Access(self._engine, call.caller)
@@ -63,6 +68,7 @@ class Service:
         self._agents.forget(refs)
         for ref in refs:
             self._engine.agent_changed(ref)
+        self._intake.agents_changed(refs)
 
 
 @asynccontextmanager
@@ -76,9 +82,12 @@ async def serving(tenant: TenantFile, store: Store, data: Path) -> AsyncIterator
         for model in agents.settings().models:
             await context.models.load(model)
         engine.recover()
-        tasks = [asyncio.create_task(_for_ever(engine.keep_time))]
+        intake = Intake(engine)
+        intake.agents_changed(agents.with_mailboxes() | {b.agent for b in bindings(context.db)})
+        watches = engine.keep_time, intake.watch, Notices(context).watch
+        tasks = [asyncio.create_task(_for_ever(watch)) for watch in watches]
         try:
-            yield Service(engine, agents, mcp)
+            yield Service(engine, agents, mcp, intake)
         finally:
             for task in tasks:
                 task.cancel()

@@ -1,0 +1,91 @@
+"""The part of a tenant file that names its mail servers."""
+
+from collections.abc import Iterator
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, Field
+
+from agentpackage.core.data import join
+from agentpackage.core.model import Filled, Matches, Model, refusal
+from agentpackage.core.problem import Problem, invalid
+from agentpackage.transport import address
+
+DOMAIN = r"[A-Za-z0-9-]{1,63}(\.[A-Za-z0-9-]{1,63}){1,8}"
+# No quotes, `%` or `!`: with those, a server may pass the mail on to another domain.
+ADDRESS = rf"[A-Za-z0-9_][A-Za-z0-9_.+'=&-]{{0,63}}@{DOMAIN}"
+PORTS = {"smtp": 587, "smtps": 465, "imap": 143, "imaps": 993}
+
+
+def _server(protocol: str) -> AfterValidator:
+    def check(url: str) -> str:
+        scheme, _, rest = url.partition("://")
+        if scheme not in (protocol, f"{protocol}s") or "/" in rest.rstrip("/"):
+            raise refusal(f"must be {protocol}://HOST or {protocol}s://HOST, with any port")
+        if fault := address.fault(f"https://{rest}"):
+            raise refusal(fault)
+        return url
+
+    return AfterValidator(check)
+
+
+class Account(Model):
+    url: str
+    user: Filled | None = None
+    password_file: Filled | None = Field(None, description="A file that holds the password.")
+    ca_file: Filled | None = Field(None, description="A private authority's certificates.")
+
+    @property
+    def host(self) -> str:
+        return str(urlsplit(self.url).hostname)
+
+    @property
+    def port(self) -> int:
+        parts = urlsplit(self.url)
+        return parts.port or PORTS[parts.scheme]
+
+    @property
+    def has_tls(self) -> bool:
+        return urlsplit(self.url).scheme.endswith("s")
+
+    @property
+    def needs_starttls(self) -> bool:
+        """Plain text is only for where plain http is."""
+        is_near = address.fault(f"http://{urlsplit(self.url).netloc}") is None
+        return not self.has_tls and (self.ca_file is not None or not is_near)
+
+
+class Smtp(Account):
+    url: Annotated[str, _server("smtp")] = Field(description="smtp:// uses STARTTLS.")
+
+
+class Imap(Account):
+    url: Annotated[str, _server("imap")] = Field(description="imap:// uses STARTTLS.")
+    password_file: Filled = Field(description="A file that holds the password.")
+    user: Filled | None = Field(None, description="Default: the address.")
+
+
+class Mail(Model):
+    internal_domains: list[Annotated[str, Matches(DOMAIN, "must be a domain, in ASCII")]] = Field(
+        min_length=1, description="What outbound.email: internal may reach. No subdomain counts."
+    )
+    smtp: Smtp | None = None
+    imap: dict[str, Imap] = Field({}, description="By the address that a package binds.")
+    sender: Annotated[str, Matches(ADDRESS, "must be a plain address")] | None = Field(
+        None, description="For notices, and agents with no mailbox. Default: agentpackage@DOMAIN."
+    )
+    poll_seconds: float = Field(15, gt=0, description="How often each mailbox is looked at.")
+
+    @property
+    def own_address(self) -> str:
+        return self.sender or f"agentpackage@{self.internal_domains[0]}"
+
+    def account(self, mailbox: str) -> Imap | None:
+        return next((a for name, a in self.imap.items() if name.lower() == mailbox.lower()), None)
+
+    def is_internal(self, recipient: str) -> bool:
+        return recipient.rpartition("@")[2].lower() in map(str.lower, self.internal_domains)
+
+    def problems(self) -> Iterator[Problem]:
+        if self.smtp and (self.smtp.user is None) != (self.smtp.password_file is None):
+            yield invalid(join("mail", "smtp"), "needs both user and passwordFile, or neither")

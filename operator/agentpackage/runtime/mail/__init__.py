@@ -1,0 +1,1 @@
+"""Mail: `intake` starts a run for each new message, and `tools` are how an agent answers."""

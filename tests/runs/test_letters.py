@@ -1,0 +1,100 @@
+"""Mail as people send it."""
+
+import base64
+
+import pytest
+
+from agentpackage.runtime.mail.letter import LONGEST_TEXT, read
+from hack.scripted_model import call
+from tests.support.mail import DESK, INVOICES, letter, settled
+from tests.support.runs import failure
+
+HEAD = b"From: a@supplier.test\r\n"
+
+
+def parsed(message):
+    return read(base64.b64encode(bytes(message)).decode())
+
+
+@pytest.mark.parametrize(
+    ("headers", "body"),
+    [
+        (b"Content-Type: text/plain; charset=windows-1252", b"Gr\xfc\xdfe, 5 \x80"),
+        (b"Content-Type: text/plain; charset=utf-16", "Grüße, 5 €".encode("utf-16")),
+        (b"X-No-Charset: at all", "Grüße, 5 €".encode()),
+        (
+            b"Content-Type: text/plain; charset=ISO-8859-15\r\n"
+            b"Content-Transfer-Encoding: quoted-printable",
+            b"Gr=FC=\r\n=DFe, 5 =A4",
+        ),
+        (
+            b"Content-Type: text/html; charset=utf-8",
+            b"<html><head><style>p {color: red}</style><script>x()</script></head>"
+            b"<body><p>Gr&uuml;&szlig;e, 5 &euro;<img src='http://a.test/t'></p></body></html>",
+        ),
+    ],
+)
+def test_each_form_gives_the_same_text(headers, body):
+    assert parsed(HEAD + headers + b"\r\n\r\n" + body)["shown"]["text"] == "Grüße, 5 €"
+
+
+@pytest.mark.parametrize(
+    "subject",
+    [b"=?iso-8859-1?Q?M=E4rz?=", b"=?utf-8?B?TcOk?=\r\n =?utf-8?B?cno=?=", b"M\xc3\xa4rz"],
+)
+def test_an_encoded_header_is_read(subject):
+    assert parsed(HEAD + b"Subject: " + subject + b"\r\n\r\n")["shown"]["subject"] == "März"
+
+
+def test_of_two_forms_one_is_read_and_attachments_are_only_named():
+    message = letter("Plain.")
+    message.add_alternative("<p>Rich.</p>", "html")
+    message.add_attachment("A secret.", filename="März.txt")
+    message.add_attachment(letter("The first question.", Subject="Earlier"))
+
+    shown = parsed(message)["shown"]
+
+    assert shown["text"].startswith("Plain.\n\nForwarded message\nFrom: billing@supplier.test")
+    assert shown["text"].endswith("Subject: Earlier\n\nThe first question.")
+    assert shown["attachments"] == ["März.txt"]
+
+
+def test_a_long_text_is_cut_and_says_so():
+    assert parsed(letter("word\n" * LONGEST_TEXT))["shown"]["text"].endswith("was cut off.]")
+
+
+@pytest.mark.parametrize(
+    ("headers", "is_automatic"),
+    [
+        ({}, False),
+        ({"Auto_Submitted": "no"}, False),
+        ({"Auto_Submitted": "Auto-Generated (a comment)"}, True),
+        ({"Precedence": "Bulk"}, True),
+        ({"List_Id": "<all.example.com>"}, True),
+        ({"Return_Path": "<>"}, True),
+        ({"From": "MAILER-DAEMON@a.test"}, True),
+        ({"From": "Mail Delivery System <MAILER-DAEMON>"}, True),
+        ({"X_Autoreply": "yes"}, True),
+    ],
+)
+def test_a_machine_is_known_by_its_marks(headers, is_automatic):
+    assert parsed(letter(**headers))["letter"]["is_automatic"] == is_automatic
+
+
+def test_a_broken_message_fails_its_own_run_only(platform, post, model):
+    platform.clerk(DESK)
+    model.says(call("reply_email", body="Soon."), "Done.")
+    broken = [
+        HEAD + b"Content-Type: text/plain; charset=klingon\r\n\r\nText.",
+        HEAD + b"Content-Type: multipart/mixed\r\n\r\nNo boundary.",
+        HEAD + b"Content-Type: text/html\r\n\r\n" + b"<div>\r\n" * 5000,
+    ]
+    odd = HEAD + b"Subject: \xff\xfe =?utf-8?q?a=0D=0ABcc:_b@c.test?=\r\nMessage-ID: <\xff>\r\n\r\n"
+    for message in (*broken, odd):
+        post.deliver(INVOICES, message)
+
+    runs = settled(platform, 4)
+
+    assert list(map(failure, runs)) == [("failed", "mail-unreadable")] * 3 + [("completed", None)]
+    assert "klingon" in runs[0]["failure"]["message"]
+    assert "Bcc" not in post.sent[0].message
