@@ -26,7 +26,8 @@ from hack.stack import Stack, embedded_key, local_stack
 from hack.tools import ROOT
 
 UNLIMITED = 1_000_000
-TEMPLATE = files.read(ROOT / "examples" / "agents" / "invoice-desk.yaml")[0].value
+EXAMPLE = files.read(ROOT / "examples" / "agents" / "invoice-desk.yaml")[0].value
+TEMPLATE = put(EXAMPLE, "spec.tools.grant", ["search_knowledge_base", "reply_email"])
 # Prose from the project's own licence, so that it compresses as real instructions do.
 WORDS = (ROOT / "LICENSE").read_text().split()
 

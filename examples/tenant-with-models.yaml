@@ -1,5 +1,5 @@
-# A tenant whose agents run. `make demo` uses these models, toolServers and guardrails, with its own
-# addresses. In the chart's values they go under embedded.tenant. Files are relative to this one.
+# A tenant whose agents run. `make demo` uses it, with its own addresses and keys.
+# In the chart's values they go under embedded.tenant. Files are relative to this one.
 
 # An agent gets the first model that fits it.
 models:
@@ -26,6 +26,23 @@ toolServers:
 guardrails:
   legal.no-advice: {check: forbidden-substring, values: [you should sue]}
 
+# Folders of text and Markdown: a package's knowledge bases, and the facts that a definition retrieves.
+knowledge:
+  Supplier Terms: knowledge/supplier-terms
+  Expense Policy: knowledge/expense-policy
+facts:
+  contract: {folder: knowledge/contracts, project: 7d1f6c1e-52b4-4b0e-9a53-0c6a3c1b9e01}
+
+mail:
+  internalDomains: [example.com]     # all that outbound.email: internal may reach
+  smtp: {url: "smtp://127.0.0.1:1025"}
+  imap:                              # an account for each mailbox that a package binds
+    invoices@example.com: {url: "imap://127.0.0.1:1143", passwordFile: invoices-password}
+    expenses@example.com: {url: "imap://127.0.0.1:1143", passwordFile: expenses-password}
+mailboxes: {invoices@example.com: shared, expenses@example.com: shared}
+recipients: [payables-lead@example.com, controller@example.com]
+exchangeAuthorized: true
+
 escalationRouter: true   # lets a package send its calls to the approval queue
 registry:
   projects: [7d1f6c1e-52b4-4b0e-9a53-0c6a3c1b9e01]
@@ -34,6 +51,6 @@ registry:
 
 keys:
   - token: example-admin-key   # declares agents, and cannot run them
-    scopes: [escalation.configure]
+    scopes: [mailboxes.bind, escalation.configure]
   - token: example-run-key
     scopes: [runs.start, runs.approve]

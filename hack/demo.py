@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from agentpackage.cli.output import say
-from hack import demo_runs
+from hack import demo_mail, demo_runs
 from hack.demo_runs import Backing, Scene
 from hack.pods import Pod
 from hack.stack import Stack, edit_in_console, embedded_key, local_stack
@@ -51,10 +51,8 @@ def running(backing: Backing) -> Iterator[tuple[Stack, Pod, Pod]]:
 def demo(stack: Stack, platform: Pod, backing: Backing) -> None:
     cluster = stack.cluster
     terminal = Terminal(cluster, backing.env(stack))
-    terminal.step("Apply a package and a definition, and see them become Ready")
-    terminal.show(
-        f"kubectl apply -f {EXAMPLES}/invoice-desk.yaml -f {EXAMPLES}/contract-reader.yaml",
-    )
+    terminal.step("Apply three packages and two definitions, and see them become Ready")
+    terminal.show(f"kubectl apply -f {EXAMPLES}")
     cluster.kubectl("wait", "--for=condition=Ready", "agentpkg", "--all")
     terminal.show("kubectl get agentpkg")
 
@@ -82,6 +80,8 @@ def demo(stack: Stack, platform: Pod, backing: Backing) -> None:
     terminal.show(f"kubectl get {DESK}")
     terminal.show(f"kubectl events --for {DESK}")
 
+    terminal.update(DESK, "1.3.0", mailbox={"address": demo_mail.INVOICES})
+
     demo_runs.tell(Scene(stack, terminal, backing))
     say()
     say("That is all. `make up` starts the same stack for your own manifests.", bold=True)
@@ -108,6 +108,10 @@ def up(stack: Stack, operator: Pod, platform: Pod, backing: Backing) -> None:
         say("To run an agent:")
         say(f"  kubectl apply -f {demo_runs.MANIFEST} && agentpkg sync {demo_runs.CLERK}")
         say(f'  agentpkg run {demo_runs.CLERK} "{demo_runs.LOOK_UP}"')
+        say()
+        say("To send the invoice desk a mail, once the examples are applied:")
+        say(f"  python -m hack.demo_mail {demo_mail.MAIL} && sleep 5 && agentpkg runs")
+        say(f"Its drafts are files in {backing.post.folder / demo_mail.INVOICES / '.Drafts'}.")
         say()
         backing.say_which_model()
         say()

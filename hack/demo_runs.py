@@ -7,11 +7,13 @@ JOURNEYS. To add one, write its function, and put the scripted model's part in `
 import json
 import secrets
 import sys
+import tempfile
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import get_args
 
 import yaml
@@ -21,8 +23,9 @@ from agentpackage.core.data import Json, at
 from agentpackage.core.validation import check
 from agentpackage.embedded.tenant import Scope
 from agentpackage.resources.run_settings import RunSettings
-from hack import web
+from hack import demo_mail, web
 from hack.office import Office
+from hack.post_office import PostOffice
 from hack.processes import until
 from hack.scripted_model import Request, ScriptedModel, Turn, call, in_order
 from hack.stack import Stack
@@ -52,7 +55,8 @@ def script(over: threading.Event, request: Request) -> Turn:
         ESSAY: in_order(Turn("It began with clay.", after=over)),
     }
     other = in_order("I am a scripted model, with no line for that. Set MODEL_URL for a real one.")
-    return replace(scripts.get(request.said_by("user")[-1], other)(request), usage=(600, 40))
+    turn = demo_mail.script(request) or scripts.get(request.said_by("user")[-1], other)(request)
+    return replace(turn, usage=(600, 40))
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,7 @@ class Backing:
     # The entries of SECRET. `person` is a key with every scope, which the operator's key is not.
     keys: dict[str, str]
     office: Office
+    post: PostOffice
     scripted: ScriptedModel | None
 
     def install(self, stack: Stack, values: Json, **tenant: Json) -> None:
@@ -73,7 +78,11 @@ class Backing:
         stack.cluster.kubectl("apply", "--server-side", "-n", stack.namespace, "-f-", stdin=text)
 
     def env(self, stack: Stack) -> dict[str, str]:
-        return {"AGENTPKG_URL": f"{stack.platform_url}/api", "AGENTPKG_KEY": self.keys["person"]}
+        return {
+            "AGENTPKG_URL": f"{stack.platform_url}/api",
+            "AGENTPKG_KEY": self.keys["person"],
+            "DEMO_SMTP_PORT": str(self.post.smtp_port),
+        }
 
     def say_which_model(self) -> None:
         [model] = self.tenant["models"]
@@ -101,13 +110,21 @@ def backing(env: Mapping[str, str]) -> Iterator[Backing]:
             cleanup.callback(over.set)
             model |= {"id": "scripted", "model": "scripted", "url": scripted.url}
         office = cleanup.enter_context(Office())
+        folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+        post = cleanup.enter_context(PostOffice(folder, [demo_mail.INVOICES, demo_mail.EXPENSES]))
         tenant = {
+            "mail": {**post.settings(), "pollSeconds": 1},
+            "knowledge": {name: str(TENANT.parent / f) for name, f in example["knowledge"].items()},
+            "facts": {
+                kind: {**facts, "folder": str(TENANT.parent / facts["folder"])}
+                for kind, facts in example["facts"].items()
+            },
             "models": [model],
             "toolServers": [{**server, "url": office.url}],
             "guardrails": example["guardrails"],
             "keys": [{"tokenFile": f"{MOUNT}/person", "scopes": get_args(Scope)}],
         }
-        yield Backing(tenant, keys, office, scripted)
+        yield Backing(tenant, keys, office, post, scripted)
 
 
 def _own_model(env: Mapping[str, str]) -> Json:
@@ -132,8 +149,8 @@ class Scene:
         self.terminal.show(" ".join(["agentpkg run", agent, f'"{message}"', *flags]), ANY_OUTCOME)
         return self.newest_run()
 
-    def newest_run(self) -> Json:
-        url = f"{self.stack.platform_url}/v1/runs?limit=1"
+    def newest_run(self, agent: str = "") -> Json:
+        url = f"{self.stack.platform_url}/v1/runs?limit=1" + f"&agentId={agent}" * bool(agent)
         return web.call("GET", url, token=self.backing.keys["person"]).checked()["data"][0]
 
     def calls_of(self, tool: str) -> int:
@@ -190,7 +207,30 @@ def stop_a_run(scene: Scene) -> None:
         say(f"The run had ended before the stop came. {_state(run)}")
 
 
-JOURNEYS = (run_an_agent, approve_a_call, reach_a_cap, stop_a_run)
+def answer_a_supplier(scene: Scene) -> None:
+    scene.terminal.step("A supplier writes to the invoice desk")
+    post, before = scene.backing.post, scene.newest_run()["id"]
+    scene.terminal.show(f"cat {demo_mail.MAIL}")
+    demo_mail.send(ROOT / demo_mail.MAIL, post.smtp_port)
+    until(lambda: scene.newest_run()["id"] != before, "the mail's run")
+
+    def settled() -> Json:
+        run = scene.newest_run("package/invoice-desk")
+        return run["status"] not in ("pending", "running") and run
+
+    run = until(settled, "the invoice desk to finish", 700)
+    scene.terminal.show(f"agentpkg runs show {run['id']}")
+    drafts = post.messages(demo_mail.INVOICES, "Drafts")
+    for draft in drafts:
+        say(f"In the mailbox's Drafts folder, to {draft['To']}: {draft['Subject']}", bold=True)
+        for row in draft.get_body().get_content().splitlines():  # type: ignore[union-attr]
+            say(f"  | {row}")
+    if not drafts:
+        say(f"It wrote no draft. {_state(run)}")
+    say(f"Mails that the desk sent: {sum(s.sender == demo_mail.INVOICES for s in post.sent)}.")
+
+
+JOURNEYS = (run_an_agent, approve_a_call, reach_a_cap, stop_a_run, answer_a_supplier)
 
 
 def tell(scene: Scene) -> None:

@@ -45,7 +45,7 @@ class PostOffice:
         self._write_accounts()
         tls = [f"--cert={pem}", f"--key={pem}"] if pem else ["--no-tls"]
         where = ["--host=127.0.0.1", f"--port={self.imap_port}", "--no-service=managesieve"]
-        command = [program("pymap"), *where, *tls, "maildir", "--concurrency=1", str(folder)]
+        command = [program("pymap"), *where, *tls, "maildir", str(folder)]
         self.imap = Process(command, folder / "imap.log")
         secure: Json = {}
         if pem:

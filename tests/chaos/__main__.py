@@ -11,13 +11,16 @@ from pathlib import Path
 
 import typer
 
+from tests.chaos import running
 from tests.chaos.run import run
 
 
-def attempt(steps, seed):
+def attempt(steps, only_running, seed):
     folder = Path(tempfile.mkdtemp(prefix=f"chaos-{seed}-"))
     try:
-        done = run(folder, seed, steps, is_long=True)
+        done = running.run(folder, seed, steps)
+        if not only_running:
+            done += run(folder, seed, steps, is_long=True)
     except Exception:
         print(f"seed {seed} FAILED; its logs are in {folder}\n{traceback.format_exc()}", flush=True)
         return None
@@ -26,9 +29,17 @@ def attempt(steps, seed):
     return done
 
 
-def main(first_seed: int = 1, seeds: int = 1, steps: int = 400, at_once: int = 1):
+def main(
+    first_seed: int = 1,
+    seeds: int = 1,
+    steps: int = 400,
+    at_once: int = 1,
+    only_running: bool = False,
+):
     with ProcessPoolExecutor(at_once) as pool:
-        results = list(pool.map(partial(attempt, steps), range(first_seed, first_seed + seeds)))
+        results = list(
+            pool.map(partial(attempt, steps, only_running), range(first_seed, first_seed + seeds))
+        )
     held = [done for done in results if done is not None]
     print(
         f"{len(held)} of {seeds} seeds held. In those: {dict(sum(held, Counter()).most_common())}"

@@ -1,3 +1,4 @@
+from tests.chaos import running
 from tests.chaos.run import run
 
 
@@ -6,3 +7,8 @@ def test_the_invariants_hold_through_a_short_run(tmp_path):
     assert {"create", "edit", "kill_platform", "restart_api_server", "break_calls"} <= done.keys()
     assert {"replace", "restore", "lag"} <= done.keys()
     assert {"hostile deep", "hostile wide", "hostile edit", "hostile stop"} <= done.keys()
+
+
+def test_they_hold_for_agents_that_run(tmp_path):
+    done = running.run(tmp_path, seed=0, steps=40)
+    assert {f"running {fault}" for fault in running.FAULTS} <= done.keys()

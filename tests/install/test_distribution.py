@@ -60,7 +60,7 @@ def test_the_wheel_and_a_git_url_each_run_the_kustomize_install(context, tmp_pat
         stack.cluster.kubectl("apply", "-k", ROOT / "manifests")
         stack.wait_for_api()
         for name, requirement in (
-            ("invoice-desk", wheel),
+            ("contract-reader", wheel),
             ("renewal-watch", f"git+file://{context}"),
         ):
             pods = stack.start(executable=install(requirement, tmp_path / name))

@@ -117,6 +117,9 @@ def test_the_demo_tells_its_story_and_cleans_up(tmp_path):
         "Payments made after it: 1.",
         "The cap ended the run.",
         "The stop cancelled the run that was under way.",
+        "Drafts folder, to billing@freight.example: Re: Invoice 4711",
+        "| A taxi is repaid up to $60",
+        "Mails that the desk sent: 0.",
     ):
         assert words in told
     assert list(tmp_path.iterdir()) == []

@@ -52,7 +52,11 @@ def as_patch(edit):
     return patch
 
 
-_PACKAGE = load(EXAMPLES / "agents" / "invoice-desk.yaml")
+# Without its SME, so that it can be applied alone.
+_PACKAGE = edited(
+    load(EXAMPLES / "agents" / "invoice-desk.yaml"),
+    {"spec.tools.grant": ["search_knowledge_base", "reply_email"]},
+)
 _DEFINITION = load(EXAMPLES / "agents" / "contract-reader.yaml")
 
 

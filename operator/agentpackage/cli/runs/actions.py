@@ -37,8 +37,8 @@ class Runs:
         given = {"userMessage": _message(text), "parameters": dict(map(_parameter, parameters))}
         given |= {"conversationId": conversation} if conversation else {}
         run = self.remote.run(partial(_start, name, given))
-        note(f"Run {run['id']}")
         if wait:
+            note(f"Run {run['id']}")
             return self._tell(self.remote.run(partial(_settled, run["id"])))
         emit_json(run) if self.output == "json" else say(run["id"])
         return FINE

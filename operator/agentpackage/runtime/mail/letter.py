@@ -15,7 +15,7 @@ LONGEST_TEXT = 50_000
 LONGEST_HEADER = 500
 MOST_NAMED = 50
 _MESSAGE_ID = re.compile(r"<[!-;=?-~]{1,250}>")
-_MACHINE = re.compile(r"(mailer-daemon|postmaster|no-?reply|do-?not-?reply)@", re.I)
+_MACHINE = re.compile(r"(mailer-daemon|postmaster|no-?reply|do-?not-?reply)(@|$)", re.I)
 _MARKS_OF_MACHINES = ("List-Id", "List-Post", "List-Unsubscribe", "X-Autoreply", "X-Autorespond")
 
 
