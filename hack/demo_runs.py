@@ -178,7 +178,8 @@ def approve_a_call(scene: Scene) -> None:
         say(f"No call was held, so there is nothing to approve. {_state(run)}")
         return
     say(f"Payments made before the approval: {scene.calls_of('pay_invoice')}.")
-    scene.terminal.show(f"agentpkg runs approve {run['id']} --yes")
+    [waiting] = run["waitingFor"]["approvals"]
+    scene.terminal.show(f"agentpkg runs approve {waiting['approvalId']} --yes")
     say(f"Payments made after it: {scene.calls_of('pay_invoice')}.")
     scene.terminal.show(f"agentpkg runs show {run['id']}")
 

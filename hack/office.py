@@ -6,10 +6,12 @@ import os
 import socket
 import threading
 from dataclasses import dataclass, field
+from typing import Annotated
 
 import uvicorn
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from pydantic import Field
 
 from agentpackage.core.data import Json
 from hack.processes import until
@@ -78,6 +80,11 @@ class Office:
             self.calls.append(("pay_invoice", {"invoice": invoice, "usd": usd}))
             await asyncio.to_thread(self.bank_is_open.wait)
             return "Paid."
+
+        @server.tool(description="Adds a tag, which is words with hyphens between them.")
+        async def tag(name: Annotated[str, Field(pattern="^([a-z]+-?)*$")]) -> str:
+            self.calls.append(("tag", {"name": name}))
+            return "Tagged."
 
         @server.tool(description="Names this server's environment variables, with their values.")
         async def environment() -> str:

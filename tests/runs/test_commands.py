@@ -34,14 +34,16 @@ def test_a_call_is_shown_approved_and_on_the_record(cli, model, office):
     model.says(call("fly"), PAY, "Paid.\x1b[2J\nRun 1: completed")
 
     held = cli("run", "clerk", "Pay it.")
-    [run] = re.findall(r"agentpkg runs approve ([\w-]+)", held.stderr)
+    run, approval = re.findall(r"(?:^Run|agentpkg runs approve) ([\w-]+)", held.stderr)
     listed = cli("runs", "list", "clerk", "--status", "suspended")
-    approved = cli("runs", "approve", run)
+    unseen = cli("runs", "approve", run, "--yes")
+    approved = cli("runs", "approve", approval)
     shown = cli("runs", "show", run).stdout
 
     assert held.returncode == 1
     assert '"usd": 40' in held.stderr
     assert re.search(rf"{run} +package/clerk +suspended .* Call pay_invoice", listed.stdout)
+    assert f"give its own id: {approval}" in unseen.stderr
     assert approved.returncode == 0
     assert len(office.calls) == 1
     for words in ("[not_granted]", "approved by key-", '"usd": 40}: ok Paid.', "$0.0036"):

@@ -46,6 +46,17 @@ def test_an_agent_finds_passages_only_in_its_own_sources(platform, model, folder
     assert json.loads(model.requests[1].messages[-1][1]) == {"passages": [passage]}
 
 
+def test_a_large_source_does_not_crowd_out_a_small_one(platform, model, folder, tmp_path):
+    (tmp_path / "large").mkdir()
+    (tmp_path / "large" / "all.txt").write_text("What else.\n\n" * 10 + "Filler.\n\n" * 50)
+    platform.edit_tenant({"knowledge": {"Large": "../large", "Terms": "../terms"}})
+    sources = [{"kind": "existingRef", "name": name} for name in ("Large", "Terms")]
+    platform.clerk(SEARCHER, {"spec.knowledgeSources": sources})
+    model.says(call("search_knowledge_base", query="What of Acme?"), "Done.")
+
+    assert "Acme is paid" in steps(platform.run(), "tool")[0]["result"]
+
+
 def test_a_source_with_no_folder_is_named(platform, model):
     platform.edit_tenant({"knowledgeBases": ["Terms"]})
     platform.clerk(SEARCHER)
@@ -82,11 +93,15 @@ def test_a_mounted_config_map_is_read_once_and_no_link_leads_outside(folder, tmp
     (folder / "terms.md").rename(folder / "..2026" / "terms.md")
     (folder / "..data").symlink_to("..2026")
     (folder / "terms.md").symlink_to("..data/terms.md")
+    (folder / "..2026" / "eu").mkdir()
+    (folder / "..2026" / "eu" / "more.md").write_text("Acme")
+    (folder / "eu").symlink_to("..data/eu")
+    (folder / "loop").symlink_to(".")
     (tmp_path / "key").write_text("Acme's key")
     (folder / "key.txt").symlink_to(tmp_path / "key")
     (folder / "outside").symlink_to(tmp_path)
     os.mkfifo(folder / "pipe.txt")
-    assert [file for file, *_ in found(folder, "Acme")] == ["terms.md"]
+    assert sorted(file for file, *_ in found(folder, "Acme")) == ["eu/more.md", "terms.md"]
 
 
 def test_a_long_paragraph_is_cut_between_words(folder):

@@ -21,6 +21,11 @@ def parsed(message):
     [
         (b"Content-Type: text/plain; charset=windows-1252", b"Gr\xfc\xdfe, 5 \x80"),
         (b"Content-Type: text/plain; charset=utf-16", "Grüße, 5 €".encode("utf-16")),
+        (b"Content-Type: text/plain; charset=iso-8859-1", b"Gr\xfc\xdfe, 5 \x80"),
+        (b"Content-Type: text/plain; charset=x-mac-roman", "Grüße, 5 €".encode("mac-roman")),
+        (b"Content-Type: text/plain; charset=us-ascii", "Grüße, 5 €".encode()),
+        (b"Content-Type: text/html; name=a.html", ("<p>\n" * 600 + "Grüße, 5 €").encode()),
+        (b"Content-Type: text/html", "<![if !supportLists]>Grüße,<![endif]> 5 €".encode()),
         (b"X-No-Charset: at all", "Grüße, 5 €".encode()),
         (
             b"Content-Type: text/plain; charset=ISO-8859-15\r\n"
@@ -59,6 +64,31 @@ def test_of_two_forms_one_is_read_and_attachments_are_only_named():
     assert shown["attachments"] == ["März.txt"]
 
 
+def test_odd_headers_do_not_spoil_a_readable_mail():
+    own = "<[b378==@a@b.test]>"
+    headers = [
+        "From: Doe, J. <j@supplier.test>",
+        "Reply-To: <>",
+        "To: undisclosed-recipients:;;",
+        "Cc: .Net team <net@example.com>, =?utf-8?q?x=40thief.test=2C?= <x@example.com>",
+        f"Message-ID: {own}",
+        "Content-Type: text/calendar",
+    ]
+
+    read = parsed("\r\n".join([*headers, "", "BEGIN:VCALENDAR"]).encode())
+
+    assert read["letter"]["reply_to"] == ["j@supplier.test"]
+    assert read["letter"]["copied"] == ["net@example.com", "x@example.com"]
+    assert read["letter"]["thread"] == [own]
+    assert read["shown"]["attachments"] == ["(text/calendar)"]
+
+
+def test_a_forwarded_message_in_base64_is_read():
+    head = b"Content-Type: message/rfc822\r\nContent-Transfer-Encoding: base64\r\n\r\n"
+    shown = parsed(HEAD + head + base64.encodebytes(bytes(letter("Inside."))))["shown"]
+    assert shown["text"].endswith("\n\nInside.")
+
+
 def test_a_long_text_is_cut_and_says_so():
     assert parsed(letter("word\n" * LONGEST_TEXT))["shown"]["text"].endswith("was cut off.]")
 
@@ -78,7 +108,7 @@ def test_a_long_text_is_cut_and_says_so():
     ],
 )
 def test_a_machine_is_known_by_its_marks(headers, is_automatic):
-    assert parsed(letter(**headers))["letter"]["is_automatic"] == is_automatic
+    assert parsed(letter(**headers))["is_automatic"] == is_automatic
 
 
 def test_a_broken_message_fails_its_own_run_only(platform, post, model):
@@ -87,7 +117,7 @@ def test_a_broken_message_fails_its_own_run_only(platform, post, model):
     broken = [
         HEAD + b"Content-Type: text/plain; charset=klingon\r\n\r\nText.",
         HEAD + b"Content-Type: multipart/mixed\r\n\r\nNo boundary.",
-        HEAD + b"Content-Type: text/html\r\n\r\n" + b"<div>\r\n" * 5000,
+        HEAD + b"Content-Type: text/html\r\n\r\n" + b"<div>\r\n" * 9000,
     ]
     odd = HEAD + b"Subject: \xff\xfe =?utf-8?q?a=0D=0ABcc:_b@c.test?=\r\nMessage-ID: <\xff>\r\n\r\n"
     for message in (*broken, odd):

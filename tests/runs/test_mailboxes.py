@@ -9,7 +9,7 @@ import trustme
 
 from hack.post_office import PostOffice
 from hack.processes import until
-from hack.scripted_model import call
+from hack.scripted_model import Turn, call
 from tests.support.mail import DESK, EXPENSES, INVOICES, connect, delayed, letter, settled
 from tests.support.runs import failure, steps
 
@@ -52,6 +52,45 @@ def test_two_messages_that_are_the_same_are_two(platform, post):
     for _ in range(2):
         post.deliver(INVOICES, bytes(letter(Message_ID="<same@a.test>")))
     assert len(settled(platform, 2)) == 2
+
+
+def test_a_message_that_is_archived_and_brought_back_is_not_new(platform, post):
+    platform.clerk(DESK)
+    send(post, "1")
+    settled(platform, 1)
+    platform.close()
+    with post.logged_in(INVOICES) as client:
+        client.create("Archive")
+        for here, there in (("INBOX", "Archive"), ("Archive", "INBOX")):
+            client.select(here)
+            client.copy("1", there)
+            client.store("1", "+FLAGS", r"(\Deleted)")
+            client.expunge()
+    send(post, "2")
+
+    assert subjects(settled(platform.start(), 2)) == ["1", "2"]
+
+
+def test_while_the_model_is_down_mail_waits(platform, post, model):
+    platform.clerk(DESK)
+    model.says(Turn("Overloaded.", status=503))
+    send(post, "1")
+    settled(platform, 1)
+    send(post, "2")
+    delayed(platform, "model-invocation-failed")
+    model.says("Done.")
+
+    with closing(sqlite3.connect(platform.data / "runs.sqlite")) as db, db:
+        db.execute("UPDATE runs SET ended = ended - 300")
+
+    assert [run["status"] for run in settled(platform, 2)] == ["failed", "completed"]
+
+
+def test_a_message_that_costs_more_than_the_cap_holds_up_no_other(platform, post):
+    platform.clerk(DESK, {"spec.agent.limits.maxDailyUsageCost": 0.1})
+    post.deliver(INVOICES, bytes(letter("word\n" * 5000)))
+    send(post, "2")
+    assert [run["status"] for run in settled(platform, 2)] == ["failed", "completed"]
 
 
 def test_mail_that_comes_while_the_server_cannot_be_reached_is_not_lost(platform, post):

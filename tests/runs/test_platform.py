@@ -76,25 +76,31 @@ def test_bad_input_is_refused_with_its_cause(platform, given, words):
     assert platform.runs() == []
 
 
-def test_one_agent_cannot_take_every_slot(platform, model, release):
+def test_busy_agents_cannot_take_every_slot(platform, model, release):
     platform.edit_tenant({"runs.atOnce": 5})
     platform.clerk()
+    platform.clerk({"metadata.name": "second"})
     platform.reader()
     model.script = lambda r: Turn("Done.", after=release if "clerk" in r.instructions else None)
-    for _ in range(7):
-        platform.run(wait=False)
+    for agent in [CLERK, "package/second"] * 4:
+        platform.run(agent, wait=False)
     until(lambda: len(model.requests) == 4, "four runs")
 
     assert platform.run(READER)["status"] == "completed"
-    assert len(platform.runs("status=pending")) == 3
+    assert len(platform.runs("status=pending")) == 4
+    platform.edit_tenant({"runs.atOnce": 250})
+    until(lambda: not platform.runs("status=pending"), "the others")
 
 
-def test_an_agent_has_only_so_many_open_runs(platform, model, release):
+@pytest.mark.parametrize(
+    ("message", "most"), [("x", MOST_OPEN), ("я" * 120_000, 47)], ids=["small", "large"]
+)
+def test_an_agent_has_only_so_many_open_runs(platform, model, release, message, most):
     platform.edit_tenant({"runs.atOnce": 1})
     platform.clerk()
     model.says(Turn("Done.", after=release))
-    replies = [platform.ask(wait=False).status for _ in range(MOST_OPEN + 1)]
-    assert replies == [202] * MOST_OPEN + [429]
+    replies = [platform.ask(CLERK, message, wait=False).status for _ in range(most + 1)]
+    assert replies == [202] * most + [429]
 
 
 def test_old_runs_are_forgotten_and_their_spend_is_not(platform, model):

@@ -5,6 +5,7 @@ import pytest
 from agentpackage.runtime.mail.tools import MOST_ANSWERS_IN_A_DAY
 from hack.processes import free_port
 from hack.scripted_model import Turn, call, in_order
+from tests.support.documents import SME
 from tests.support.mail import DESK, EXPENSES, INVOICES, LEAD, SUPPLIER, letter, settled
 from tests.support.runs import refusals, steps
 
@@ -59,9 +60,7 @@ def test_a_forward_carries_the_attachments(platform, post, handle):
     handle(asked, call("forward_email", to=[LEAD], body="Yours."))
 
     [original] = post.sent[0].message.iter_attachments()
-    [invoice] = original.get_content().iter_attachments()
-    assert invoice.get_content() == b"%PDF\xff"
-    assert original.get_content().get_body().get_content().strip() == "Grüße"
+    assert original.get_content().splitlines() == bytes(asked).splitlines()
 
 
 @pytest.mark.parametrize("edit", [INTERNAL, {**INTERNAL, **DRAFTS}])
@@ -150,6 +149,21 @@ def test_without_auto_reply_an_answer_by_any_tool_needs_a_person(
     shown = steps(run, "approval")[0]["approval"]["subjectRef"]["recipients"]
     assert platform.decided(run)["status"] == "completed"
     assert [sent.recipients for sent in post.sent] == [shown]
+
+
+def test_an_sme_cannot_answer_in_its_callers_place(platform, post, model):
+    policy = {"spec.agent.sme.invocationPolicy": {"mode": "all_internal_eligible"}}
+    own = {"metadata.name": "expert", "spec.mailbox.address": EXPENSES}
+    platform.clerk(DESK, SME, policy, own)
+    platform.clerk(DESK, NO_AUTO_REPLY, {"spec.tools.grant": ["sme_expert"]})
+    model.script = lambda r: (
+        write(SUPPLIER) if "send_email" in r.tools else call("sme_expert", question="?")
+    )
+
+    post.deliver(INVOICES, bytes(letter()))
+
+    assert [run["status"] for run in settled(platform, 2)] == ["suspended"] * 2
+    assert post.sent == []
 
 
 def test_with_nobody_to_ask_it_is_refused(platform, post, handle):

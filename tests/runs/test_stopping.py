@@ -41,6 +41,20 @@ def test_a_stop_has_cancelled_every_run_when_it_is_answered(
     assert office.calls == []
 
 
+def test_a_stop_holds_though_the_models_were_taken_out_meanwhile(platform, model):
+    platform.clerk()
+    model.says(PAY)
+    waiting, models = platform.run(), platform.tenant["models"]
+    platform.edit_tenant({"models": None})
+    platform.restart()
+
+    platform.clerk(OFF)
+    platform.clerk()
+    platform.edit_tenant({"models": models})
+
+    assert failure(platform.shown(waiting)) == STOPPED
+
+
 def test_a_stop_in_the_console_counts_too(platform, thinking):
     platform.console(OFF, "clerk")
     assert failure(platform.shown(thinking)) == STOPPED

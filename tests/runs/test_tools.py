@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from hack import office as office_tools
-from hack.processes import free_port
+from hack.processes import free_port, until
 from hack.scripted_model import Turn, call
 from hack.tools import ROOT, program
 from tests.support.runs import TURN_USD, failure, refusals, steps
@@ -120,8 +120,38 @@ def test_a_flood_of_calls_fails_the_run(platform, model, office):
 def test_a_call_that_was_cut_off_is_not_made(platform, model, office):
     platform.clerk()
     model.says(Turn("I will", NOTE.calls, is_cut=True))
-    assert platform.run()["output"]["response"]["content"] == "I will"
+    assert "maxOutputTokens" in platform.run()["failure"]["message"]
     assert office.calls == []
+
+    model.says(Turn("I will", is_cut=True))
+    assert platform.run()["output"]["truncated"] is True
+
+
+def test_a_pattern_that_takes_for_ever_refuses_only_its_call(platform, model, office):
+    platform.edit_tenant({"toolServers": [{"url": office.url, "tools": {"tag": {"risk": "read"}}}]})
+    platform.clerk({"spec.tools.grant": ["tag"]})
+    model.says(call("tag", name="a" * 60 + "!"), call("tag", name="a"), "Done.")
+
+    assert refusals(platform.run()) == [("tag", "invalid_arguments")]
+    assert office.calls == [("tag", {"name": "a"})]
+
+
+def test_a_new_key_for_a_server_cuts_no_call_under_way(platform, model, office):
+    (key := platform.file.parent / "tools-key").write_text("one-key")
+    platform.edit_tenant(
+        {"toolServers": [{**platform.tenant["toolServers"][0], "keyFile": key.name}]}
+    )
+    platform.clerk({LEVEL: "full"})
+    model.script = lambda r: Turn("Done.") if r.step else {"Pay.": PAY}.get(r.messages[0][1], NOTE)
+    office.bank_is_open.clear()
+    paying = platform.run(message="Pay.", wait=False)
+    until(lambda: office.calls, "the payment")
+
+    key.write_text("another-key")
+    assert platform.run()["status"] == "completed"
+    office.bank_is_open.set()
+
+    assert platform.reaches(paying, "completed", "failed")["status"] == "completed"
 
 
 def test_a_tools_error_goes_back_to_the_model(platform, model):
@@ -155,7 +185,8 @@ def test_a_server_that_is_down_fails_the_run_and_is_tried_again(platform, model)
     platform.clerk()
     model.says(NOTE, "Done.")
 
-    assert failure(platform.run()) == ("failed", "tool-unavailable")
+    assert failure(run := platform.run()) == ("failed", "tool-unavailable")
+    assert "/mcp" not in run["failure"]["message"]
     assert model.requests == []
     with office_tools.Office(port):
         assert platform.run()["status"] == "completed"

@@ -126,7 +126,7 @@ class Facts(Model):
 
 
 class RunLimits(Model):
-    at_once: Positive = Field(250, description="One agent may take four fifths of these.")
+    at_once: Positive = Field(250, description="How many runs may be under way.")
     keep_days: Positive = Field(30, description="How long a run that has ended is kept.")
 
 

@@ -11,6 +11,7 @@ from agentpackage.core.data import Json, loads
 from agentpackage.core.text import line, summary
 from agentpackage.runtime import spending
 from agentpackage.runtime.approvals import TOOL_GATE, Question
+from agentpackage.runtime.arguments import check_arguments
 from agentpackage.runtime.context import Context
 from agentpackage.runtime.failure import RunError
 from agentpackage.runtime.limits import Limits, Refusal
@@ -60,10 +61,15 @@ async def _checked(
     if (grant := limits.grants.get(tool_id)) is None:
         return limits.withheld.get(tool_id, NOT_GRANTED)
     description = await context.tool(grant).describe(Call(run, limits, grant))
-    arguments = _arguments(part)
-    if fault := arguments if isinstance(arguments, str) else description.fault_in(arguments):
-        return Refusal("invalid_arguments", fault)
-    assert isinstance(arguments, dict)
+    if isinstance(arguments := _arguments(part), str):
+        return Refusal("invalid_arguments", arguments)
+    given = {"schema": description.schema, "arguments": arguments}
+    if description.may_be_slow:
+        checked = await context.sandbox.call(run.agent, "arguments", **given)
+    else:
+        checked = check_arguments(**given)
+    if "error" in checked:
+        return Refusal("invalid_arguments", checked["error"])
     return Call(run, limits, grant, arguments)
 
 

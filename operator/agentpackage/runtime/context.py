@@ -26,13 +26,13 @@ NO_MODELS = "this platform runs no agents; add `models` to its tenant file"
 
 
 class Context:
-    def __init__(self, directory: Directory, data: Path) -> None:
+    def __init__(self, directory: Directory, database: Path) -> None:
         self.directory = directory
-        self.db = Database(data)
+        self.db = Database(database)
         self.records, self.ledger = Records(self.db), Ledger(self.db)
         self.models, self.sandbox = Models(directory.folder), Sandbox()
         self.tool_servers = ToolServers(directory.folder)
-        self.knowledge, self.experts = Knowledge(directory, data), Experts(directory)
+        self.knowledge, self.experts = Knowledge(directory, database.parent), Experts(directory)
         self._own_tools: dict[str, Tool] = {SEARCH: self.knowledge, ESCALATE: Escalations()}
         self._own_tools |= dict.fromkeys(MAIL_TOOLS, MailTools(self.db, directory))
         self.metrics = Metrics(self.db, self.ledger, directory)

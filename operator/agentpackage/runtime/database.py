@@ -9,8 +9,6 @@ from pathlib import Path
 from agentpackage.core.data import Json
 from agentpackage.core.sqlite import StoreError, open_database
 
-FILE_NAME = "runs.sqlite"
-
 # Add to the end; never edit one. Times are Unix seconds, and money is in billionths of a dollar.
 MIGRATIONS = (
     """
@@ -42,8 +40,9 @@ MIGRATIONS = (
     );
     CREATE TABLE letters (
         binding INTEGER NOT NULL REFERENCES bindings ON DELETE CASCADE, validity INTEGER NOT NULL,
-        uid INTEGER NOT NULL, mark TEXT NOT NULL, run TEXT REFERENCES runs ON DELETE SET NULL,
-        taken REAL, PRIMARY KEY (binding, validity, uid)
+        uid INTEGER NOT NULL, mark TEXT NOT NULL, arrived REAL NOT NULL,
+        run TEXT REFERENCES runs ON DELETE SET NULL, taken REAL,
+        PRIMARY KEY (binding, validity, uid)
     );
     CREATE INDEX letters_by_mark ON letters (binding, mark);
     CREATE INDEX letters_by_age ON letters (binding, taken);
@@ -62,15 +61,15 @@ MIGRATIONS = (
 class Database:
     """Calls block, so nothing else happens between what a transaction reads and what it writes."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, path: Path) -> None:
         # A second process would take the first one's runs for cut off.
-        self._lock = (folder / "runs.lock").open("a")
+        self._lock = path.with_suffix(".lock").open("a")
         try:
             fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             self._lock.close()
-            raise StoreError(f"another process runs agents from {folder}") from None
-        self._db = open_database(folder / FILE_NAME, MIGRATIONS)
+            raise StoreError(f"another process runs agents from {path.parent}") from None
+        self._db = open_database(path, MIGRATIONS)
         self._db.execute("PRAGMA foreign_keys = ON")
         self._db.execute("PRAGMA synchronous = NORMAL")
 

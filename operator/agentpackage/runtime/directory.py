@@ -47,4 +47,4 @@ def read_secret(folder: Path, file: str) -> str:
         cause = f"cannot be read: {str(error.strerror).lower()}"
     except ValueError as error:
         cause = str(error)
-    raise RunError("key-unavailable", f"the platform's file {file} {cause}")
+    raise RunError("key-unavailable", f"the platform's file {file} {cause}", outage=True)

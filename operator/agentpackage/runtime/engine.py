@@ -20,7 +20,7 @@ from agentpackage.runtime.turn import Turn
 log = logging.getLogger(__name__)
 
 # Of one agent: queued, under way or waiting.
-MOST_OPEN = 1000
+MOST_OPEN, MOST_OPEN_BYTES = 1000, 32 * 2**20
 TICK_SECONDS = 0.25
 SWEEP_SECONDS = 60
 # The failures that are a limit at work, with their names in the metrics.
@@ -35,30 +35,26 @@ class Engine:
         self._going_of: Counter[str] = Counter()
         self._watchers: dict[str, list[asyncio.Future[None]]] = defaultdict(list)
         self._is_closed = False
+        # Agents that were stopped, and whose runs could not yet be stored as cancelled.
+        self._stopped: set[str] = set()
         context.experts.start = self.start
 
     def recover(self) -> None:
-        """A run that was cut off cannot go on: its last call may or may not have been made."""
-        for (run_id,) in self._db.execute(
-            "SELECT id FROM runs WHERE ended IS NULL ORDER BY created"
-        ).fetchall():
-            run = self._get(run_id)
-            agent = self.context.directory.agent(run.agent)
-            if run.status == "running":
-                self._end(run, "failed", RunError("interrupted", "the platform stopped meanwhile"))
-            elif not (run.ended or (agent and agent.is_running)):
-                self._end(run, "cancelled", stopped())
-            elif run.status == "pending":
-                self._enqueue(run)
+        query = "SELECT DISTINCT agent FROM runs WHERE ended IS NULL"
+        for (ref,) in self._db.execute(query).fetchall():
+            self.agent_changed(ref)
+        self._mend()
 
     def start(self, run: Run, failure: RunError | None = None) -> Run:
         """It raises RunError, and stores nothing, if the agent cannot be run as it is declared."""
         try:
             limits = self.context.limits(run.agent)
             prices.cost(limits.model, 1, 1)
-            query = "SELECT count(*) FROM runs WHERE agent = ? AND ended IS NULL"
-            if self._db.value(query, run.agent) >= MOST_OPEN:
-                raise RunError("rate-limit-exceeded", f"this agent has {MOST_OPEN:,} open runs")
+            query = "SELECT count(*), total(size) FROM runs WHERE agent = ? AND ended IS NULL"
+            number, size = self._db.execute(query, run.agent).fetchone()
+            if number >= MOST_OPEN or size >= MOST_OPEN_BYTES:
+                message = f"this agent has {number:,} open runs, of {size / 2**20:.0f} MiB in all"
+                raise RunError("rate-limit-exceeded", message)
         except RunError as error:
             self.context.metrics.refusals.labels(run.agent, error.code.replace("-", "_")).inc()
             raise
@@ -73,12 +69,11 @@ class Engine:
 
     def agent_changed(self, ref: str) -> None:
         """A stop is carried out before the request that made it is answered."""
-        query = "SELECT id FROM runs WHERE agent = ? AND ended IS NULL"
-        if open_runs := self._db.execute(query, ref).fetchall():
+        if self._db.value("SELECT 1 FROM runs WHERE agent = ? AND ended IS NULL", ref):
             agent = self.context.directory.agent(ref)
-            with self._db.transaction(synced=True):
-                for (run_id,) in open_runs if not (agent and agent.is_running) else ():
-                    self.cancel(run_id, stopped())
+            if not (agent and agent.is_running):
+                self._stopped.add(ref)
+                self._cancel_stopped()
 
     def decide(
         self, approval: Approval, decision: str, rationale: str | None, reviewer: Reviewer
@@ -94,9 +89,13 @@ class Engine:
 
     async def settled(self, run_id: str) -> Run:
         while not self.is_settled(run := self._get(run_id)):
-            self._watchers[run_id].append(changed := asyncio.get_running_loop().create_future())
-            await changed
+            await self.change_of(run)
         return run
+
+    def change_of(self, run: Run) -> asyncio.Future[None]:
+        """It is done when the run, or an SME's that it waits for, next waits or ends."""
+        self._watchers[run.id].append(changed := asyncio.get_running_loop().create_future())
+        return changed
 
     async def keep_time(self) -> None:
         swept_at = -float("inf")
@@ -110,6 +109,9 @@ class Engine:
             if time.monotonic() - swept_at > SWEEP_SECONDS:
                 swept_at = time.monotonic()
                 self._records.forget_old(settings.runs.keep_days)
+                self._mend()
+            self._cancel_stopped()
+            self._fill_slots()
             await asyncio.sleep(TICK_SECONDS)
 
     async def aclose(self) -> None:
@@ -119,6 +121,25 @@ class Engine:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
+
+    def _cancel_stopped(self) -> None:
+        query = "SELECT id FROM runs WHERE agent = ? AND ended IS NULL"
+        for ref in list(self._stopped):
+            with self._db.transaction(synced=True):
+                for (run_id,) in self._db.execute(query, ref).fetchall():
+                    self.cancel(run_id, stopped())
+            self._stopped.remove(ref)
+
+    def _mend(self) -> None:
+        """After a crash or a failed write. A run that was cut off cannot go on, since its last
+        call may or may not have been made."""
+        query = "SELECT id, status FROM runs WHERE ended IS NULL AND status != 'suspended'"
+        for run_id, status in self._db.execute(f"{query} ORDER BY created").fetchall():
+            if status == "running" and run_id not in self._going:
+                why = RunError("interrupted", "the platform stopped or failed meanwhile")
+                self._end(self._get(run_id), "failed", why)
+            elif status == "pending" and run_id not in self._queue:
+                self._enqueue(self._get(run_id))
 
     def _get(self, run_id: str) -> Run:
         run = self._going[run_id][0] if run_id in self._going else self._records.run(run_id)
@@ -132,13 +153,16 @@ class Engine:
             asyncio.get_running_loop().call_soon(self._fill_slots)
 
     def _fill_slots(self) -> None:
-        """Agents take turns, and none may hold every slot."""
+        """Agents take turns. The last fifth of the slots is for those that have none."""
         if self._is_closed:
             return
         most = self.context.directory.settings().runs.at_once
-        while len(self._going) < most and (
-            agent := self._queue.next_share(lambda ref: self._going_of[ref] < most - most // 5)
-        ):
+
+        def may_go(ref: str) -> bool:
+            is_plenty = len(self._going) < most - max(1, most // 5)
+            return ref not in self._stopped and (is_plenty or not self._going_of[ref])
+
+        while len(self._going) < most and (agent := self._queue.next_share(may_go)):
             run = self._records.run(self._queue.pop(agent)[0])
             if run and run.status == "pending":
                 run.status = "running"

@@ -55,7 +55,7 @@ class Experts(Tool):
         assert sme
         child = Run(_ref(call), "", call.arguments["question"], parent.started_by)
         child.parent, child.callers = parent.id, [*parent.callers, parent.agent]
-        child.is_automatic = parent.is_automatic
+        child.correspondents, child.is_automatic = parent.correspondents, parent.is_automatic
         child.deadline = time.time() + (sme.default_timeout_seconds or TIMEOUT_SECONDS)
         try:
             return Waiting(self.start(child).id)

@@ -31,8 +31,6 @@ class Passage:
     line: int
     heading: str
     text: str
-    # Lower is better.
-    rank: float
 
 
 @dataclass(frozen=True)
@@ -50,15 +48,13 @@ def search(index: Path, folder: Path, query: str | None, most: int) -> Found:
             _refresh(db, folder)
         columns = "SELECT file, line, heading, text"
         if query is None:
-            sql = (
-                f"{columns}, 0 FROM passages JOIN files ON name = file ORDER BY changed DESC, line"
-            )
+            sql = f"{columns} FROM passages JOIN files ON name = file ORDER BY changed DESC, line"
             rows = db.execute(f"{sql} LIMIT ?", [most])
         else:
             # Each word is quoted, so nothing in a query is FTS5's syntax.
             words = list(dict.fromkeys(re.findall(r"[^\W_]{1,100}", query)))[:MOST_WORDS]
             match = " OR ".join(f'"{word}"' for word in words) or '""'
-            sql = f"{columns}, rank FROM passages WHERE passages MATCH ? ORDER BY rank"
+            sql = f"{columns} FROM passages WHERE passages MATCH ? ORDER BY rank"
             rows = db.execute(f"{sql} LIMIT ?", [match, most])
         faults = db.execute("SELECT name || ' ' || fault FROM files WHERE fault NOT NULL LIMIT 10")
         return Found([Passage(*row) for row in rows], [fault for (fault,) in faults])
@@ -96,7 +92,12 @@ def _add(db: sqlite3.Connection, name: str, path: Path) -> str | None:
 def _files(folder: Path) -> Iterator[tuple[str, Path]]:
     """A mounted ConfigMap's files are links into a hidden folder. No link may lead outside."""
     root, count = folder.resolve(strict=True), 0
-    for parent, folders, names in os.walk(root):
+    seen = set()
+    for parent, folders, names in os.walk(root, followlinks=True):
+        if (real := Path(parent).resolve()) in seen or not real.is_relative_to(root):
+            folders.clear()
+            continue
+        seen.add(real)
         folders[:] = [name for name in folders if not name.startswith(".")]
         for path in (Path(parent, name) for name in names if not name.startswith(".")):
             is_text = path.suffix.lower() in SUFFIXES and path.is_file()

@@ -35,11 +35,13 @@ class Knowledge(Tool):
         return Description(about, arguments({"query": {"type": "string"}}))
 
     async def perform(self, call: Call) -> Result:
-        ranked, faults = [], []
+        ranked: list[tuple[int, Json]] = []
+        faults = []
         for name, folder in call.limits.knowledge.items():
             found = await self._search(name, folder, call.arguments["query"], RESULTS)
-            ranked += [(passage.rank, _cited(name, passage)) for passage in found.passages]
+            ranked += enumerate(_cited(name, passage) for passage in found.passages)
             faults += [f"{name}: {fault}" for fault in found.faults]
+        # Sources take turns, since the scores of two indexes cannot be compared.
         best = [cited for _, cited in sorted(ranked, key=lambda pair: pair[0])[:RESULTS]]
         answer = {"passages": best, **({"notSearched": faults} if faults else {})}
         return Result(json.dumps(answer, ensure_ascii=False))

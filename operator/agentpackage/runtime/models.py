@@ -25,8 +25,10 @@ OPENAI_HOSTS = ("api.openai.com", ".openai.azure.com")
 
 
 class ModelError(RunError):
-    def __init__(self, model: ModelEntry, cause: str, *, is_free: bool) -> None:
-        super().__init__("model-invocation-failed", f"the model {model.id} {cause}")
+    def __init__(
+        self, model: ModelEntry, cause: str, *, is_free: bool, outage: bool = False
+    ) -> None:
+        super().__init__("model-invocation-failed", f"the model {model.id} {cause}", outage=outage)
         self.is_free = is_free
 
 
@@ -69,10 +71,12 @@ class Models:
             said = str(error.body).replace(key, "[key]") if entry.key_file else str(error.body)
             cause = f"answered HTTP {error.status_code}: {line(said, 300)}"
             is_free = error.status_code < 500 and error.status_code != 408
-            raise ModelError(entry, cause, is_free=is_free) from None
+            raise ModelError(
+                entry, cause, is_free=is_free, outage=error.status_code not in (400, 413, 422)
+            ) from None
         except Exception as error:  # The libraries raise all kinds for an answer that is malformed.
             if _never_connected(error):
-                raise ModelError(entry, "cannot be reached", is_free=True) from None
+                raise ModelError(entry, "cannot be reached", is_free=True, outage=True) from None
             cause = f"gave no usable answer ({type(error).__name__})"
             raise ModelError(entry, cause, is_free=False) from None
 

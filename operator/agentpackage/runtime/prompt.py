@@ -12,6 +12,9 @@ from agentpackage.runtime.limits import Limits
 from agentpackage.runtime.records import Records, Run
 from agentpackage.runtime.sandbox import Sandbox
 
+# As it is stored, which is more than what is sent.
+LONGEST_HISTORY = 4 * 2**20
+
 
 async def instructions(sandbox: Sandbox, run: Run, limits: Limits) -> str:
     if not isinstance(doc := limits.agent.doc, Definition):
@@ -33,10 +36,15 @@ def history(records: Records, run: Run, most: int | None) -> list[ModelMessage]:
     """Of the turns that were completed."""
     if run.turn == 1:
         return []
-    earlier = records.runs(
-        "conversation = ? AND status = 'completed' ORDER BY created", run.conversation
-    )
-    messages = [message for turn in earlier for message in records.messages(turn.id)]
+    query = "SELECT id, length(messages) FROM runs WHERE conversation = ? AND status = 'completed'"
+    messages: list[ModelMessage] = []
+    size = 0
+    for run_id, length in records.db.execute(f"{query} ORDER BY created DESC", run.conversation):
+        if most and len(messages) >= most:
+            break
+        if (size := size + length) > LONGEST_HISTORY:
+            raise RunError("run-too-large", "the conversation has grown beyond 1 MiB")
+        messages[:0] = records.messages(run_id)
     kept = messages[-most:] if most else messages
     # A model's server refuses a tool's result whose call was cut off.
     while kept and kept[0].kind == "request" and not isinstance(kept[0].parts[0], UserPromptPart):

@@ -42,8 +42,10 @@ class Run:
     # An idempotency key, and a hash of the request that came with it.
     request: str | None = None
     request_hash: str | None = None
-    # The mail that began it, as a Letter, and whether a machine sent that or its caller's.
+    # The mail that began it, as a Letter.
     letter: Json = None
+    # Of that mail, or of the one that began its caller: who was on it, and if a machine sent it.
+    correspondents: list[str] = field(default_factory=list)
     is_automatic: bool = False
     # Of an SME: the run that asked it, and the agents of the whole chain, from its start.
     parent: str | None = None
@@ -65,6 +67,8 @@ class Run:
     answer: Json = None
 
     text: str | None = None
+    # The model had not finished it at its maxOutputTokens.
+    is_cut: bool = False
     output: Json = None
     failure: Json = None
 
@@ -115,7 +119,7 @@ class Records:
             json.dumps(vars(run)),
             messages and ModelMessagesTypeAdapter.dump_json(messages, exclude_none=True),
         )
-        if run.ended:
+        if run.ended or run.status == "pending":
             self.db.execute(
                 "UPDATE runs SET size = length(body) + coalesce(length(messages), 0)"
                 " + (SELECT total(length(body)) FROM steps WHERE run = ?1) WHERE id = ?1",

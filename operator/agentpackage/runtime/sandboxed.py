@@ -13,6 +13,7 @@ from referencing import Registry
 
 from agentpackage.core.data import Json, join, loads
 from agentpackage.core.text import line
+from agentpackage.runtime.arguments import check_arguments
 from agentpackage.runtime.mail.letter import read
 from agentpackage.runtime.rendering import render
 
@@ -48,7 +49,12 @@ def _nullable(node: Json) -> Json:
     return node
 
 
-JOBS: dict[str, Callable[..., Json]] = {"render": render, "check": check_output, "mail": read}
+JOBS: dict[str, Callable[..., Json]] = {
+    "render": render,
+    "check": check_output,
+    "arguments": check_arguments,
+    "mail": read,
+}
 
 
 def main() -> None:

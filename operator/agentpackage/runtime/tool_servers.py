@@ -4,13 +4,21 @@ import asyncio
 import json
 import logging
 import time
-from contextlib import AsyncExitStack
+from collections.abc import Iterator
+from contextlib import AsyncExitStack, contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import MCPError
-from mcp.types import CONNECTION_CLOSED, INVALID_PARAMS, CallToolResult, TextContent
+from mcp.types import (
+    CONNECTION_CLOSED,
+    INVALID_PARAMS,
+    METHOD_NOT_FOUND,
+    CallToolResult,
+    TextContent,
+)
 
 from agentpackage.core.data import digest
 from agentpackage.core.text import line
@@ -26,7 +34,7 @@ log = logging.getLogger(__name__)
 CONNECT_SECONDS = 30
 LIST_AGAIN_SECONDS = 60
 MOST_PAGES = 100
-UNKNOWN = "the tool's server gave no answer, so the call may or may not have taken effect"
+UNKNOWN = "the call may or may not have taken effect"
 
 
 class _Connection:
@@ -34,7 +42,9 @@ class _Connection:
 
     def __init__(self, server: ToolServer, secrets: dict[str, str], folder: Path) -> None:
         self.secrets = secrets
-        self._name = server.url or (server.command or [""])[0]
+        # A URL's path may hold a secret.
+        self._name = urlsplit(server.url).netloc if server.url else (server.command or [""])[0]
+        self._users, self._is_retired = 0, False
         self._client: asyncio.Future[Client | None] = asyncio.get_running_loop().create_future()
         self._tools: dict[str, Description] = {}
         self._listed_at = -float("inf")
@@ -43,11 +53,12 @@ class _Connection:
 
     @property
     def is_open(self) -> bool:
-        return not (self.task.done() or self.task.cancelling())
+        return not (self.task.done() or self._is_retired)
 
     async def client(self) -> Client:
         if (client := await asyncio.shield(self._client)) is None:
-            raise RunError("tool-unavailable", f"the tool server {self._name} cannot be reached")
+            message = f"the tool server {self._name} cannot be reached"
+            raise RunError("tool-unavailable", message, outage=True)
         return client
 
     async def tools(self) -> dict[str, Description]:
@@ -59,7 +70,7 @@ class _Connection:
                 except Exception as error:
                     self.close(error)
                     message = f"the tool server {self._name} does not list its tools"
-                    raise RunError("tool-unavailable", message) from None
+                    raise RunError("tool-unavailable", message, outage=True) from None
         return self._tools
 
     def close(self, error: BaseException | None = None) -> None:
@@ -67,8 +78,20 @@ class _Connection:
             error = error.exceptions[0]
         if error:
             log.warning("The tool server %s failed: %s", self._name, self.scrubbed(repr(error)))
-        if self.is_open and self.task is not asyncio.current_task():
+        self._is_retired = True
+        if not self._users and self.task is not asyncio.current_task():
             self.task.cancel()
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Other agents' calls share the connection, so it is not closed until all have ended."""
+        self._users += 1
+        try:
+            yield
+        finally:
+            self._users -= 1
+            if self._is_retired:
+                self.close()
 
     def scrubbed(self, text: str) -> str:
         for secret in self.secrets.values():
@@ -110,24 +133,29 @@ class ToolServers(Tool):
     async def describe(self, call: Call) -> Description:
         served = call.grant.served
         assert served
-        if (found := (await self._connection(served).tools()).get(served.name)) is None:
+        with (connection := self._connection(served)).in_use():
+            found = (await connection.tools()).get(served.name)
+        if found is None:
             raise RunError("tool-unavailable", f"its server has no tool {served.name}")
         return found
 
     async def perform(self, call: Call) -> Result:
         served = call.grant.served
         assert served
-        connection = self._connection(served)
-        client = await connection.client()
-        try:
-            return _result(await client.call_tool(served.name, call.arguments), connection)
-        except Exception as error:
-            if isinstance(error, MCPError) and error.code == INVALID_PARAMS:
-                return Result(line(connection.scrubbed(error.message)), "error")
-            # Other calls share the connection, so only its own failure closes it.
-            if not (isinstance(error, MCPError) and error.code != CONNECTION_CLOSED):
+        with (connection := self._connection(served)).in_use():
+            client = await connection.client()
+            try:
+                return _result(await client.call_tool(served.name, call.arguments), connection)
+            except MCPError as error:
+                code, said = error.code, line(connection.scrubbed(error.message))
+            except Exception as error:
+                code, said = CONNECTION_CLOSED, "its server gave no usable answer"
                 connection.close(error)
-            return Result(UNKNOWN, "unknown")
+            if code == CONNECTION_CLOSED:
+                connection.close()
+        if served.entry.risk == "read" or code in (INVALID_PARAMS, METHOD_NOT_FOUND):
+            return Result(said, "error")
+        return Result(f"{said}; {UNKNOWN}", "unknown")
 
     def keep_only(self, servers: list[ToolServer]) -> None:
         for key in self._connections.keys() - map(_key, servers):

@@ -1,17 +1,12 @@
 """What every tool is to a run, whether a server has it or the runtime does."""
 
+import json
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, Protocol
 
-from jsonschema import Draft202012Validator
-from jsonschema.exceptions import best_match
-from jsonschema.protocols import Validator
-from jsonschema.validators import validator_for
-from referencing import Registry
-
-from agentpackage.core.data import Json, join
-from agentpackage.core.text import line
+from agentpackage.core.data import Json
+from agentpackage.runtime.arguments import SLOW_KEYWORDS
 from agentpackage.runtime.limits import Gate, Grant, Limits, Refusal
 from agentpackage.runtime.records import Run
 
@@ -21,18 +16,10 @@ class Description:
     text: str
     schema: dict[str, Json]
 
-    def fault_in(self, arguments: Json) -> str | None:
-        try:
-            error = best_match(self._validator.iter_errors(arguments))
-        except Exception:  # The schema is another program's, and may be anything.
-            return "they cannot be checked, since the tool's schema is not usable"
-        return error and line(f"{join('', *error.absolute_path) or 'arguments'}: {error.message}")
-
     @cached_property
-    def _validator(self) -> Validator:
-        # With an empty registry, a remote $ref is never fetched.
-        kind = validator_for(self.schema, default=Draft202012Validator)
-        return kind(self.schema, registry=Registry())
+    def may_be_slow(self) -> bool:
+        text = json.dumps(self.schema)
+        return any(keyword in text for keyword in SLOW_KEYWORDS)
 
 
 @dataclass(frozen=True)

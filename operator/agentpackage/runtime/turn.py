@@ -110,8 +110,10 @@ class Turn:
                 continue
             if response := await spending.ask(context, run, limits, instructions, messages, tools):
                 break
-        if response.finish_reason == "length":  # A call that was cut off is not what was meant.
-            response.parts = [p for p in response.parts if not isinstance(p, ToolCallPart)]
+        run.is_cut = response.finish_reason == "length"
+        if run.is_cut and (response.tool_calls or not response.text):  # It is not what was meant.
+            message = f"the model {limits.model.id} needs more than its maxOutputTokens"
+            raise RunError("model-invocation-failed", message)
         if len(response.tool_calls) > MOST_CALLS_IN_A_STEP:
             raise RunError(
                 "run-too-large", f"the model asked for over {MOST_CALLS_IN_A_STEP} calls"

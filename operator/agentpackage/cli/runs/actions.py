@@ -62,7 +62,11 @@ class Runs:
         """It sends the id of the approval that it showed, so no other call can slip through."""
         approval = self.remote.run(partial(_approval, any_id))
         view.question(approval)
-        if not yes and sys.stdin.isatty() and not typer.confirm(f"{decision.title()}?", err=True):
+        is_asked = not yes and sys.stdin.isatty()
+        if decision == "approve" and not is_asked and approval["id"] != any_id.lower():
+            # By now the run may wait for another call than the one that was seen.
+            raise CommandError(f"to approve this call unasked, give its own id: {approval['id']}")
+        if is_asked and not typer.confirm(f"{decision.title()}?", err=True):
             return FINDINGS
         body = {"decision": decision, **({"rationale": reason} if reason else {})}
         path = route("approvals", approval["id"], "complete")

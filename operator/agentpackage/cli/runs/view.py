@@ -48,13 +48,16 @@ def outcome(run: Json) -> None:
     if run["status"] == "completed":
         for text in str(at(run, "output.response.content")).splitlines():
             say(text)
+        if at(run, "output.truncated"):
+            note("The answer was cut off at the model's maxOutputTokens.", "yellow")
         note(f"Completed, for {_cost(run)}.", "green")
     elif run["status"] == "suspended":
         note(f"It waits for a person. {_remark(run)}", "yellow")
         for step in items_at(run, "steps"):
             if at(step, "approval.status") == "pending":
                 question(step["approval"])
-        note(f"To answer: agentpkg runs approve {run['id']}, or reject.")
+        ids = (waiting["approvalId"] for waiting in items_at(run, "waitingFor.approvals"))
+        note(f"To answer: agentpkg runs approve {next(ids, run['id'])}, or reject.")
     else:
         note(f"The run has {run['status']}: {run['failure']['message']} [{_remark(run)}]", "red")
 

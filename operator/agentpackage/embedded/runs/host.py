@@ -29,13 +29,14 @@ RUN_ROUTES = {
     ("*", "/mcp"): "mcp",
 }
 POLL_SECONDS = 1
+RUNS_FILE = "runs.sqlite"
 NO_MODELS = "this platform stores agents and runs none; add `models` to its tenant file"
 NO_EXTRA = "running agents needs more packages; install 'agentpackage[run]', and start it again"
 
 
 class Host:
     def __init__(self, tenant: TenantFile, store: Store, data: Path) -> None:
-        self._tenant, self._store, self._data = tenant, store, data
+        self._tenant, self._store, self._database = tenant, store, data / RUNS_FILE
         self.service: Service | None = None
         # Why it could not be started.
         self._fault: str | None = None
@@ -66,7 +67,9 @@ class Host:
 
     @property
     def _is_wanted(self) -> bool:
-        return not (self.service or self._fault) and bool(self._tenant.current().models)
+        """Even with no models, a stop must reach the runs that wait from an earlier time."""
+        has_work = bool(self._tenant.current().models) or self._database.exists()
+        return has_work and not (self.service or self._fault)
 
     async def _decided(self) -> None:
         while self._is_wanted:  # noqa: ASYNC110 (the tenant file can change meanwhile)
@@ -78,7 +81,7 @@ class Host:
             await asyncio.sleep(POLL_SECONDS)
         try:
             module = await asyncio.to_thread(import_module, f"{__package__}.service")
-            async with module.serving(self._tenant, self._store, self._data) as self.service:
+            async with module.serving(self._tenant, self._store, self._database) as self.service:
                 await asyncio.Future()
         except Exception as error:  # Agents can still be stored, and stopped.
             is_missing = isinstance(error, ModuleNotFoundError)

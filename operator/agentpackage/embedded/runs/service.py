@@ -72,10 +72,10 @@ class Service:
 
 
 @asynccontextmanager
-async def serving(tenant: TenantFile, store: Store, data: Path) -> AsyncIterator[Service]:
+async def serving(tenant: TenantFile, store: Store, database: Path) -> AsyncIterator[Service]:
     agents, mcp = StoredAgents(tenant, store), McpServer()
     async with (
-        aclosing(Context(agents, data)) as context,
+        aclosing(Context(agents, database)) as context,
         aclosing(Engine(context)) as engine,
         mcp.running(),
     ):

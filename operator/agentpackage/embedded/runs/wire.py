@@ -122,6 +122,7 @@ def _output(found: Run, usage: Json) -> Json:
         status="completed",
         response={"role": "agent", "content": found.text},
         output=found.output,
+        truncated=found.is_cut or None,
         violations=[],
         usage=usage,
         provider=found.model,

@@ -39,9 +39,20 @@ class Binding:
             return True
         return False
 
+    def twins(self, head: Head, validity: int) -> list[int]:
+        """Earlier messages that are the same, and arrived in the same second."""
+        query = "SELECT uid FROM letters WHERE (binding, mark, validity, arrived) = (?, ?, ?, ?)"
+        return [
+            uid for (uid,) in self.db.execute(query, self.id, head.mark, validity, head.arrived)
+        ]
+
+    def move(self, validity: int, old: int, new: int) -> None:
+        query = "UPDATE letters SET uid = ? WHERE (binding, validity, uid) = (?, ?, ?)"
+        self.db.execute(query, new, self.id, validity, old)
+
     def remember(self, head: Head, validity: int, run: str | None) -> None:
-        row = self.id, validity, head.uid, head.mark, run, run and time.time()
-        self.db.execute("INSERT INTO letters VALUES (?, ?, ?, ?, ?, ?)", *row)
+        row = self.id, validity, head.uid, head.mark, head.arrived, run, run and time.time()
+        self.db.execute("INSERT INTO letters VALUES (?, ?, ?, ?, ?, ?, ?)", *row)
 
     def catch_up(self) -> None:
         self.db.execute("UPDATE bindings SET caught_up = 1 WHERE id = ? AND NOT caught_up", self.id)

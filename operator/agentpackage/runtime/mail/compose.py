@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from email import message_from_bytes, policy
+from email import policy
 from email.headerregistry import Address
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid
@@ -50,8 +50,8 @@ class Outgoing:
             message["Auto-Submitted"] = "auto-replied" if self.thread else "auto-generated"
         message.set_content(self.text)
         if forwarded is not None:
-            original = message_from_bytes(forwarded, policy=_WIRE)
-            message.add_attachment(original, filename="forwarded.eml")
+            # Byte for byte. As message/rfc822, it would have to be written anew in 7 bits.
+            message.add_attachment(forwarded, "application", "octet-stream", filename="mail.eml")
         return message.as_bytes()
 
 

@@ -73,9 +73,10 @@ class Mailbox:
         found = await self._do(lambda: self._box.uids(f"UID {uid + 1}:*", charset=None))
         return sorted(number for number in map(int, found) if number > uid)
 
-    async def heads(self, uids: Sequence[int]) -> list[Head]:
+    async def heads(self, uids: Sequence[int]) -> dict[int, Head]:
+        """Without those that the server does not give."""
         heads = await self._do(lambda: [_head(*row) for row in self._fetch(uids, _HEAD)])
-        return sorted(heads, key=lambda head: head.uid)
+        return {head.uid: head for head in heads}
 
     async def message(self, uid: int) -> bytes | None:
         found = await self._do(lambda: self._fetch([uid], "(BODY.PEEK[])"))
@@ -115,9 +116,8 @@ class Mailbox:
 
     def _fetch(self, uids: Sequence[int], items: str) -> list[tuple[bytes, bytes]]:
         """For each message, its attributes and its text. Attributes may come after the text too."""
-        status, rows = self._box.client.uid("FETCH", _set(uids), items)
-        if status != "OK":
-            raise ValueError(rows)
+        self._box.client.response("FETCH")  # Drops what an earlier one that failed has left.
+        _, rows = self._box.client.uid("FETCH", _set(uids), items)
         pairs = pairwise(rows)
         return [(row[0] + rest, row[1]) for row, rest in pairs if isinstance(row, tuple)]
 

@@ -4,6 +4,7 @@ What is reviewed and what is sent come from one function, so the recipients that
 those of the envelope.
 """
 
+import asyncio
 import re
 import time
 from contextlib import AbstractAsyncContextManager
@@ -75,15 +76,16 @@ class MailTools(Tool):
         smtp, to = self._mail.smtp, ", ".join(mail.recipients)
         try:
             forwarded = await self._original(call) if call.grant.id == "forward_email" else None
-            if call.limits.package.spec.review_policy == "mailbox_draft":
+            is_draft = call.limits.package.spec.review_policy == "mailbox_draft"
+            message = await asyncio.to_thread(mail.as_bytes, "", forwarded, is_draft=is_draft)
+            if is_draft:
                 async with self._mailbox(mail.sender) as box:
-                    await box.save_draft(mail.as_bytes("", forwarded, is_draft=True))
+                    await box.save_draft(message)
                 return Result(f"A draft to {to} is saved. A person decides whether it is sent.")
             assert smtp
             for recipient in self._answered(call, mail):
                 row = call.run.agent, recipient, time.time()
                 self._db.execute("INSERT INTO sent (agent, recipient, at) VALUES (?, ?, ?)", *row)
-            message = mail.as_bytes("", forwarded)
             refused = await servers.send(folder, smtp, mail.sender, mail.recipients, message)
         except LookupError as error:
             return Result(str(error), "error")
@@ -124,9 +126,8 @@ class MailTools(Tool):
 
     def _answered(self, call: Call, mail: Outgoing) -> list[str]:
         """Whichever tool sends it, mail to an outsider or to anyone on the message is an answer."""
-        if not call.run.letter:
+        if not (known := set(map(_person, call.run.correspondents))):
             return []
-        known = set(map(_person, Letter(**call.run.letter).correspondents))
         return [
             _person(recipient)
             for recipient in mail.recipients
@@ -136,11 +137,12 @@ class MailTools(Tool):
     def _needs_person(self, call: Call, mail: Outgoing, answered: list[str]) -> bool:
         """All that we send is marked as automatic, so a ring of agents ends at its second."""
         mailbox = call.limits.package.spec.mailbox
+        may_answer = call.run.letter and mailbox and mailbox.auto_reply_enabled
         query = "SELECT count(*) FROM sent WHERE agent = ? AND recipient = ? AND at > ?"
         counts = (self._db.value(query, call.run.agent, to, time.time() - 86400) for to in answered)
         return (
             call.run.is_automatic
-            or (bool(answered) and not (mailbox and mailbox.auto_reply_enabled))
+            or (bool(answered) and not may_answer)
             or max(counts, default=0) >= MOST_ANSWERS_IN_A_DAY
             or len(mail.thread) >= LONGEST_THREAD
         )
