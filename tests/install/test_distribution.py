@@ -91,7 +91,9 @@ def test_every_import_is_a_declared_dependency():
     used = {provided[root][0].lower().replace("_", "-").removesuffix("-core") for root in roots}
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     declared = project["dependencies"] + project["optional-dependencies"]["run"]
-    assert used == {re.match(r"[\w-]+", requirement)[0].lower() for requirement in declared}
+    # Those with no version are jsonschema's, for its formats.
+    names = (re.match(r"([\w-]+)(\[.*\])?[<>=]", requirement) for requirement in declared)
+    assert used == {name[1].lower().removesuffix("-slim") for name in names if name}
 
 
 def test_a_released_chart_names_the_released_image(tmp_path):

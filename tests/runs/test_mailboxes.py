@@ -1,7 +1,9 @@
 """Each new message starts one run."""
 
+import imaplib
 import json
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
@@ -56,16 +58,15 @@ def test_two_messages_that_are_the_same_are_two(platform, post):
 
 def test_a_message_that_is_archived_and_brought_back_is_not_new(platform, post):
     platform.clerk(DESK)
-    send(post, "1")
-    settled(platform, 1)
-    platform.close()
+    same = "INBOX", "", imaplib.Time2Internaldate(time.time()), bytes(letter(Subject="1"))
     with post.logged_in(INVOICES) as client:
-        client.create("Archive")
-        for here, there in (("INBOX", "Archive"), ("Archive", "INBOX")):
-            client.select(here)
-            client.copy("1", there)
-            client.store("1", "+FLAGS", r"(\Deleted)")
-            client.expunge()
+        client.append(*same)
+        settled(platform, 1)
+        platform.close()
+        client.select()
+        client.store("1", "+FLAGS", r"(\Deleted)")
+        client.expunge()
+        client.append(*same)
     send(post, "2")
 
     assert subjects(settled(platform.start(), 2)) == ["1", "2"]
