@@ -11,6 +11,13 @@ from agentpackage.runtime.failure import RunError
 CITATION = r"\[[^\]]+\]"
 # A pattern that takes longer counts as violated, and must not hold up other runs.
 PATTERN_SECONDS = 0.1
+# What these mean in JavaScript, outside a character class and inside one.
+OUTSIDE = {
+    **{f"\\{letter}": f"(?a:\\{letter})" for letter in "bBdDwW"},
+    "$": r"\Z",
+    ".": r"[^\n\r\u2028\u2029]",
+}
+INSIDE = {r"\d": "0-9", r"\w": "0-9A-Z_a-z", r"\D": r"\P{posix_digit}"}
 
 
 def check(guardrails: Mapping[str, Guardrail], calls: Sequence[str], answer: str | None) -> None:
@@ -54,9 +61,25 @@ def _of_answer(guardrail: Guardrail, calls: Sequence[str], answer: str) -> str |
             return None
 
 
+def _as_javascript(pattern: str) -> str:
+    """One that starts with flags, such as (?m), is not JavaScript, and is read as Python's."""
+    if regex.match(r"\(\?[a-zA-Z]+\)", pattern):
+        return pattern
+
+    def meaning(found: regex.Match[str]) -> str:
+        if found[0].startswith("["):
+            return regex.sub(r"\\.", lambda escape: INSIDE.get(escape[0], escape[0]), found[0])
+        return OUTSIDE.get(found[0], found[0])
+
+    return regex.sub(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|[.$]", meaning, pattern)
+
+
 def _of_pattern(guardrail: Guardrail, answer: str) -> str | None:
     flags = regex.IGNORECASE if guardrail.case_sensitive is False else 0
-    matches = regex.finditer(guardrail.pattern or CITATION, answer, flags, timeout=PATTERN_SECONDS)
+    if guardrail.check == "must-cite" and not answer:
+        return "the answer is empty"
+    pattern = _as_javascript(guardrail.pattern or CITATION)
+    matches = regex.finditer(pattern, answer, flags, timeout=PATTERN_SECONDS)
     try:
         found = len(list(islice(matches, guardrail.min)))
     except TimeoutError:

@@ -44,11 +44,22 @@ def history(records: Records, run: Run, most: int | None) -> list[ModelMessage]:
             break
         if (size := size + length) > LONGEST_HISTORY:
             raise RunError("run-too-large", "the conversation has grown beyond 1 MiB")
-        messages[:0] = records.messages(run_id)
+        messages[:0] = _unrepaired(records.messages(run_id))
     kept = messages[-most:] if most else messages
     # A model's server refuses a tool's result whose call was cut off.
     while kept and kept[0].kind == "request" and not isinstance(kept[0].parts[0], UserPromptPart):
         del kept[0]
+    return kept
+
+
+def _unrepaired(turn: list[ModelMessage]) -> list[ModelMessage]:
+    """Kindgi keeps neither an answer that was sent back, nor the message that sent it back."""
+    kept = turn[:1]
+    for message in turn[1:]:
+        if message.kind == "request" and isinstance(message.parts[0], UserPromptPart):
+            kept.pop()
+        else:
+            kept.append(message)
     return kept
 
 

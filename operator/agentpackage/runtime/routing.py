@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Sequence
+from decimal import Decimal
 
 from agentpackage.core.data import Json, at, items_at, join
 from agentpackage.core.problem import Problem
@@ -58,9 +59,8 @@ def _meets_one(model: ModelEntry, key: str, wanted: Json) -> bool:
         case "contextWindow":
             return _holds(model.context_window, at(wanted, "op"), at(wanted, "value"))
         case "costPerCall":  # Kindgi goes by the price of 1,000 tokens of input.
-            return _holds(
-                prices.input / 1000 if prices else None, at(wanted, "op"), at(wanted, "usd")
-            )
+            price = float(Decimal(str(prices.input)) / 1000) if prices else None
+            return _holds(price, at(wanted, "op"), at(wanted, "usd"))
         case _:
             return False
 
