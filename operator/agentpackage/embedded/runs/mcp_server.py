@@ -84,8 +84,10 @@ async def _call_tool(context: Context, params: types.CallToolRequestParams) -> t
     given = check(Input, {ARGUMENTS.get(key, key): value for key, value in arguments.items()})
     if isinstance(given, list):
         return _answer("; ".join(map(str, given)).replace("userMessage", "message"), is_error=True)
+    ref = _by_tool_name(access).get(params.name, params.name)
     try:
-        started = access.start(_by_tool_name(access).get(params.name, params.name), given)
+        # A refusal repeats the name as it was given, or it would show that the agent exists.
+        started = access.start(ref if access.agent(ref) else params.name, given)
     except RunError as error:
         return _answer(str(error), is_error=True)
     run = await access.engine.settled(started.id)
@@ -117,16 +119,26 @@ def _by_tool_name(access: Access) -> dict[str, str]:
 
 def _tool(name: str, agent: Agent) -> types.Tool:
     properties: Json = {"message": {"type": "string", "description": "What to ask of the agent."}}
+    required = ["message"]
     if isinstance(doc := agent.doc, Definition):
         title, about = doc.name, doc.description or doc.name
         declared = {
             p.name: {"type": p.type.replace("date", "string"), "description": p.description or ""}
             for p in doc.parameters or []
         }
-        properties |= {"parameters": {"type": "object", "properties": declared}} if declared else {}
+        needed = [
+            p.name for p in doc.parameters or [] if p.required is not False and p.default is None
+        ]
+        if declared:
+            properties["parameters"] = {
+                "type": "object",
+                "properties": declared,
+                "required": needed,
+            }
+        required += ["parameters"] if needed else []
     else:
         title, about = doc.spec.agent.friendly_name, doc.spec.agent.description
-    schema = {"type": "object", "properties": properties, "required": ["message"]}
+    schema = {"type": "object", "properties": properties, "required": required}
     return types.Tool(name=name, title=title, description=about, input_schema=schema)
 
 

@@ -80,10 +80,12 @@ def approval(found: Approval) -> Json:
 def completion(engine: Engine, found: Approval) -> Json:
     records = engine.context.records
     successor, resumed = records.approval(found.escalated_to or ""), records.run(found.run)
+    decision = {"id": found.id, "approvalId": found.id, **_decision(found)}
+    del decision["decidedBy"]  # Kindgi has it only on the approval.
     return _present(
         kind="escalated" if successor else "terminal",
         approval=approval(found),
-        decision={"id": found.id, "approvalId": found.id, **_decision(found)},
+        decision=decision,
         nextApproval=successor and approval(successor),
         waitpointResolved=not successor,
         runStatus=resumed and _status(engine, resumed),
