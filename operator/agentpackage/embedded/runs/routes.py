@@ -152,7 +152,8 @@ def _page(
     wanted = {"agent": [ref for (ref,) in known if access.agent(ref)]}
     for name, column in columns.items():
         if name in call.query:
-            given = call.query[name].split(",") if name == "status" else [call.query[name]]
+            given = [value for key, value in call.query.items() if key == name]
+            given = ",".join(given).split(",") if name == "status" else given
             wanted[column] = [value for value in given if value in wanted.get(column, given)]
     tests = "".join(f" AND {column} IN (SELECT value FROM json_each(?))" for column in wanted)
     size = page_size(call)
