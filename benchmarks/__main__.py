@@ -51,10 +51,10 @@ def _fleet(size: int) -> Iterator[Result]:
 def _running(size: int) -> Iterator[Result]:
     with rig(size) as bench:
         measures.convergence(bench, "operator")
+        restarted, idle, platform = measures.restart(bench)
         for source, seconds, mib in inventory.of_fleet(bench):
             yield f"inventory of {source}, s", seconds, 15
             yield f"inventory of {source}, MiB", mib, 300
-        restarted, idle, platform = measures.restart(bench)
         yield "Kubernetes writes after a restart", restarted, 0
         yield "platform writes after a restart", platform, 0
         yield "Kubernetes writes, idle", idle, 0

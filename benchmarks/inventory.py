@@ -23,7 +23,8 @@ def of_fleet(bench: Rig) -> Iterator[tuple[str, float, float]]:
         child = subprocess.Popen(command, env=bench.stack.cluster.env, stdout=subprocess.PIPE)
         assert child.stdout
         report = child.stdout.read()
-        _, _, usage = os.wait4(child.pid, 0)
+        _, status, usage = os.wait4(child.pid, 0)
         seconds = time.monotonic() - started
+        assert status == 0
         assert json.loads(report)["summary"]["agents"] == bench.size
         yield source, seconds, usage.ru_maxrss / 1024

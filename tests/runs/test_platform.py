@@ -1,17 +1,19 @@
 """Who sees which runs, how many there may be, and a platform that is not set up to run any."""
 
+import shutil
 import sqlite3
 import sys
 from contextlib import closing
 
 import pytest
 
+from agentpackage.embedded.store import FILE_NAME
 from agentpackage.embedded.tenant import TenantError, TenantFile
 from agentpackage.runtime.engine import MOST_OPEN
 from hack.processes import until
 from hack.scripted_model import Turn, call
-from tests.support.documents import package
-from tests.support.runs import CLERK, MODEL, READER, STARTER
+from tests.support.documents import DATA, package
+from tests.support.runs import CLERK, MODEL, READER, STARTER, Runner
 
 URL = "http://127.0.0.1:1/v1"
 
@@ -129,6 +131,14 @@ def test_without_models_it_says_what_to_add_and_adding_them_is_enough(embedded, 
     keys = [{"token": STARTER, "scopes": ["runs.start"]}]
     embedded.edit_tenant({"models": [{**MODEL, "url": model.url}], "keys": keys})
     assert embedded.call("POST", "/v1/runs", body, token=STARTER).json["status"] == "completed"
+
+
+def test_an_agent_that_the_first_release_stored_can_be_run(tmp_path, model, office):
+    platform = Runner(tmp_path, model.url, office.url)
+    platform.data.mkdir()
+    shutil.copy(DATA / "releases" / "0.1.0" / FILE_NAME, platform.data)
+    with closing(platform.start()):
+        assert platform.run(READER)["status"] == "completed"
 
 
 def test_without_the_extra_it_stores_agents_and_says_what_to_install(process):
