@@ -1,8 +1,6 @@
 """SMEs: who may call them, under whose limits, and how they ask a person."""
 
 import json
-import sqlite3
-from contextlib import closing
 
 import pytest
 
@@ -10,7 +8,7 @@ from hack.processes import until
 from hack.scripted_model import Turn, call, in_order
 from tests.support.documents import SME
 from tests.support.mail import DESK, EXPENSES, INVOICES, LEAD, letter, settled
-from tests.support.runs import TURN_USD, failure, refusals, steps
+from tests.support.runs import TURN_USD, change_rows, failure, refusals, steps
 
 CONTROLLER = "controller@example.com"
 POLICY, OPEN = "spec.agent.sme.invocationPolicy", {"mode": "all_internal_eligible"}
@@ -40,11 +38,6 @@ def by_agent(model, **scripts):
 def child_of(platform, run):
     [child] = until(lambda: platform.runs(f"parentRunId={run['id']}"), "the SME's run")
     return platform.shown(child)
-
-
-def change_rows(platform, query, *values):
-    with closing(sqlite3.connect(platform.data / "runs.sqlite")) as db, db:
-        db.execute(query, values)
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """Who sees which runs, how many there may be, and a platform that is not set up to run any."""
 
 import shutil
-import sqlite3
 import sys
 from contextlib import closing
 
@@ -13,7 +12,7 @@ from agentpackage.runtime.engine import MOST_OPEN
 from hack.processes import until
 from hack.scripted_model import Turn, call
 from tests.support.documents import DATA, package
-from tests.support.runs import CLERK, MODEL, READER, STARTER, Runner
+from tests.support.runs import CLERK, MODEL, READER, STARTER, Runner, change_rows
 
 URL = "http://127.0.0.1:1/v1"
 
@@ -111,8 +110,7 @@ def test_old_runs_are_forgotten_and_their_spend_is_not(platform, model):
     model.says(call("pay_invoice", invoice="A-1", usd=40))
     waiting = platform.run()
     spent = platform.metric(series := f'agentpackage_spend_usd{{agent="{CLERK}",period="day"}}')
-    with closing(sqlite3.connect(platform.data / "runs.sqlite")) as db, db:
-        db.execute("UPDATE runs SET ended = ended - 31 * 86400 WHERE id = ?", [old["id"]])
+    change_rows(platform, "UPDATE runs SET ended = ended - 31 * 86400 WHERE id = ?", old["id"])
 
     platform.restart()
 

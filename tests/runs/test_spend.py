@@ -2,14 +2,12 @@
 
 import json
 import math
-import sqlite3
-from contextlib import closing
 
 import pytest
 
 from hack.processes import free_port, until
 from hack.scripted_model import Turn, call
-from tests.support.runs import TURN_USD, failure, steps
+from tests.support.runs import TURN_USD, change_rows, failure, steps
 
 DAY, MONTH = "spec.agent.limits.maxDailyUsageCost", "spec.agent.limits.maxMonthlyUsageCost"
 NO_TOOLS = {"spec.tools.grant": []}
@@ -128,8 +126,7 @@ def test_yesterdays_spend_counts_no_more_for_the_day(platform):
     platform.clerk(NO_TOOLS, {DAY: 0.0033})
     assert [platform.run()["status"] for _ in range(2)] == ["completed", "failed"]
 
-    with closing(sqlite3.connect(platform.data / "runs.sqlite")) as db, db:
-        db.execute("UPDATE spend SET day = date('now', '-1 day')")
+    change_rows(platform, "UPDATE spend SET day = date('now', '-1 day')")
 
     assert platform.run()["usage"]["totalCostUsd"] == TURN_USD
 

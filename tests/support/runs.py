@@ -1,6 +1,8 @@
 """The embedded platform with a scripted model and a real tool server behind it."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 from hack import office
 from hack.processes import Process, free_port, until
@@ -127,6 +129,12 @@ class RunnerProcess(Runner):
     def crash(self):
         self.process.kill()
         self.start()
+
+
+def change_rows(platform, query, *values):
+    """This is how a test lets hours pass."""
+    with closing(sqlite3.connect(platform.data / "runs.sqlite")) as db, db:
+        db.execute(query, values)
 
 
 def steps(run, kind):

@@ -39,6 +39,8 @@ class Directory(Protocol):
 
     def refs(self) -> Sequence[str]: ...
 
+    def with_mailboxes(self) -> set[str]: ...
+
 
 def read_secret(folder: Path, file: str) -> str:
     try:

@@ -76,12 +76,14 @@ class Binding:
             self.db.execute(query, self.id, validity, uid)
 
 
-def bind(db: Database, agent: str, address: str | None) -> None:
-    """Makes the record agree with the agent. IMAP gives times in whole seconds."""
+def bind(db: Database, agent: str, address: str) -> None:
+    """Unless it is bound already. IMAP gives times in whole seconds."""
+    query = "INSERT OR IGNORE INTO bindings (agent, address, bound) VALUES (?, ?, ?)"
+    db.execute(query, agent, address, int(time.time()))
+
+
+def unbind_others(db: Database, agent: str, address: str | None) -> None:
     db.execute("DELETE FROM bindings WHERE agent = ? AND address IS NOT ?", agent, address)
-    if address:
-        query = "INSERT OR IGNORE INTO bindings (agent, address, bound) VALUES (?, ?, ?)"
-        db.execute(query, agent, address, int(time.time()))
 
 
 def bindings(db: Database) -> list[Binding]:

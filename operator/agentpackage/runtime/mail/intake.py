@@ -19,7 +19,7 @@ from agentpackage.runtime.engine import Engine
 from agentpackage.runtime.failure import RunError
 from agentpackage.runtime.ledger import UNITS
 from agentpackage.runtime.limits import Limits
-from agentpackage.runtime.mail.bindings import Binding, bind, bindings
+from agentpackage.runtime.mail.bindings import Binding, bind, bindings, unbind_others
 from agentpackage.runtime.mail.servers import LARGEST_MESSAGE, Head, Mailbox, MailError
 from agentpackage.runtime.records import Run
 from agentpackage.runtime.sandbox import Sandbox
@@ -50,17 +50,26 @@ class Intake:
         self._refused_fetches: Counter[tuple[int, int]] = Counter()
 
     def agents_changed(self, refs: Iterable[str]) -> None:
+        """A mailbox is bound from when both the package and the tenant file name it."""
+        directory = self._context.directory
+        mail = directory.settings().mail
         with self._db.transaction():
             for ref in refs:
-                agent = self._context.directory.agent(ref)
+                agent = directory.agent(ref)
                 mailbox = agent and isinstance(agent.doc, Package) and agent.doc.spec.mailbox
-                bind(self._db, ref, mailbox.address.lower() if mailbox else None)
+                address = mailbox.address.lower() if mailbox else None
+                unbind_others(self._db, ref, address)
+                if address and mail and mail.account(address):
+                    bind(self._db, ref, address)
 
     async def watch(self) -> None:
         tasks: dict[Binding, asyncio.Task[None]] = {}
+        directory, known = self._context.directory, None
         try:
             while True:
-                mail = self._context.directory.settings().mail
+                if (mail := directory.settings().mail) != known:
+                    self.agents_changed(directory.with_mailboxes())
+                    known = mail
                 bound = set(bindings(self._db)) if mail else set()
                 for binding in [b for b in tasks if b not in bound or tasks[b].done()]:
                     tasks.pop(binding).cancel()
@@ -102,14 +111,14 @@ class Intake:
                 head = heads.get(uid) or (await box.heads([uid])).get(uid)
                 head = head or Head(uid, time.time(), 0, f"{box.validity} {uid}", "")
                 self._limits(binding)
-                if not (
-                    binding.recognises(head, box.validity) or await _is_back(binding, box, head)
-                ):
+                is_known = binding.recognises(head, box.validity)
+                if not (is_known or await _is_back(binding, box, head)):
                     await self._take(binding, box, head)
         binding.catch_up()
 
     async def _take(self, binding: Binding, box: Mailbox, head: Head) -> None:
         await self._free_slot(binding.agent)
+        self._require_no_outage(binding)
         self._require_room(binding, "")
         read = await self._read(binding, box, head)
         shown = json.dumps(read.get("shown", {"messageId": head.message_id}), ensure_ascii=False)
@@ -142,14 +151,12 @@ class Intake:
             "agent = ? AND ended IS NULL AND json_extract(body, '$.letter') NOT NULL AND"
             " (status != 'suspended' OR id IN (SELECT parent FROM runs WHERE ended IS NULL))"
         )
-        engine, records = self._engine, self._context.records
-        while (
-            len(busy := [r for r in records.runs(where, agent) if not engine.is_settled(r)])
-            >= AT_ONCE
-        ):
-            await asyncio.wait(
-                [engine.change_of(r) for r in busy], return_when=asyncio.FIRST_COMPLETED
-            )
+        while True:
+            runs = self._context.records.runs(where, agent)
+            if len(busy := [run for run in runs if not self._engine.is_settled(run)]) < AT_ONCE:
+                return
+            changes = [self._engine.change_of(run) for run in busy]
+            await asyncio.wait(changes, return_when=asyncio.FIRST_COMPLETED)
 
     def _limits(self, binding: Binding) -> Limits:
         """It raises unless the agent may run, and still has this mailbox."""
@@ -173,6 +180,8 @@ class Intake:
         is_hopeless = bool(message) and needed > room.usd * UNITS
         if room.left < needed and not is_hopeless:
             raise room.exhausted()
+
+    def _require_no_outage(self, binding: Binding) -> None:
         recent = "agent = ? AND ended > ? AND json_extract(body, '$.letter') NOT NULL"
         last = f"{recent} ORDER BY ended DESC LIMIT 1"
         for run in self._context.records.runs(last, binding.agent, time.time() - OUTAGE_SECONDS):
