@@ -1,6 +1,7 @@
 """The links, commands and manifests in the docs."""
 
 import os
+import pty
 import re
 import shlex
 import signal
@@ -125,7 +126,27 @@ def test_the_demo_tells_its_story_and_cleans_up(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_the_walk_through_works_on_make_up_which_cleans_up_on_ctrl_c(tmp_path):
+def follow(steps, folder):
+    """Runs them in a shell whose terminal answers yes to each question, and returns the output."""
+    # A failure before `&&` would not end the script.
+    script = "\n".join(steps).replace(" && ", "\n")
+    keyboard, terminal = pty.openpty()
+    try:
+        os.write(keyboard, b"y\n" * script.count("approve"))
+        return subprocess.check_output(
+            ["bash", "-euo", "pipefail", "-c", script],
+            cwd=folder,
+            env={"PATH": os.defpath, "HOME": str(folder), "TMPDIR": str(folder)},
+            stdin=terminal,
+            text=True,
+            timeout=300,
+        )
+    finally:
+        os.close(keyboard)
+        os.close(terminal)
+
+
+def test_the_tutorial_and_the_walk_through_work_on_make_up_which_cleans_up_on_ctrl_c(tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     up = Process(
         [sys.executable, "-m", "hack.demo", "up"],
@@ -135,24 +156,31 @@ def test_the_walk_through_works_on_make_up_which_cleans_up_on_ctrl_c(tmp_path):
     up.start()
     try:
         up.wait_until(lambda: "Ctrl-C stops it" in up.log.read_text(), 200)
-        steps = [block for block in blocks("sh") if block.startswith("# walk")]
         printed = re.findall(r"^  (.*office-clerk.*)", up.log.read_text(), re.M)
         # The walk through expects to be alone.
-        run = [*printed, "kubectl delete -f examples/office-clerk.yaml"]
-        script = "\n".join([". .run/env", *run, *steps]).replace(" && ", "\n")
-        env = {"PATH": os.defpath, "HOME": str(tmp_path)}
-        told = subprocess.check_output(
-            ["bash", "-euo", "pipefail", "-c", script],
-            cwd=tmp_path,
-            env=env,
-            text=True,
-            timeout=300,
+        hints = follow(
+            [". .run/env", *printed, "kubectl delete -f examples/office-clerk.yaml"], tmp_path
         )
+        tutorial = follow(blocks("sh", ROOT / "docs" / "tutorial.md"), tmp_path)
+        steps = [block for block in blocks("sh") if block.startswith("# walk")]
+        walk = follow([". .run/env", *steps], tmp_path)
         [pods] = (tmp_path / ".run").glob("stack-*")
     finally:
         assert up.stop(signal.SIGINT) == 0
 
-    for words in ("this needs a review", "internal -> any", "mailbox_not_found", "isActive: false"):
-        assert words in told
-    assert "They lead Payables." in told
+    assert "They lead Payables." in hints
+    for words in (
+        "AwaitingApproval",
+        "this needs a review",
+        "investigate_only -> auto_low",
+        "They lead Payables.",
+        "it has not paid yet",
+        "INV-1042 is dealt with.",
+        "it is off",
+        "it is still off",
+        "isActive: false -> true",
+    ):
+        assert words in tutorial
+    for words in ("mailbox_not_found", "the platform refused it", "isActive: false"):
+        assert words in walk
     assert not pods.exists()
