@@ -14,6 +14,7 @@ from agentpackage.resources.crds import crds
 from agentpackage.resources.kinds import KINDS
 from agentpackage.resources.names import AGENT_PLATFORM, AGENT_STOP
 from agentpackage.resources.policies import policies
+from hack.dashboard import dashboard
 from hack.reference import enforcement, reference
 from hack.tools import ROOT, program
 from hack.values import values_schema
@@ -31,6 +32,7 @@ def generated() -> Iterator[tuple[Path, str]]:
         yield ROOT / "crds" / name, _yaml(crd)
         yield CHART / "files" / "crds" / name, _yaml(crd)
     yield CHART / "files" / "policies.yaml", _yaml(*policies())
+    yield CHART / "files" / "dashboard.json", json.dumps(dashboard(NOTICE), indent=2) + "\n"
     yield CHART / "values.schema.json", _json(values_schema())
     for word in ("package", "definition", "platform", "tenant"):
         yield ROOT / "schemas" / f"{word}.json", _json(json_schema(word))

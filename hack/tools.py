@@ -26,8 +26,12 @@ TEST = {
     "bwrap": "bubblewrap ==0.11.1",
     "kind": "kubernetes-kind ==0.31.0",
 }
-# conda-forge has neither. Each is in the first of these packages that the Debian release has.
-DEBIAN = {"promtool": ("promtool", "prometheus"), "alertmanager": ("prometheus-alertmanager",)}
+# conda-forge has none of these. Each is in the first of these packages that the Debian release has.
+DEBIAN = {
+    "prometheus": ("prometheus",),
+    "promtool": ("promtool", "prometheus"),
+    "alertmanager": ("prometheus-alertmanager",),
+}
 
 
 def program(name: str) -> str:

@@ -90,6 +90,7 @@ def values_schema() -> Json:
             planWaitingFor=DURATION,
             runbookUrl={**TEXT, "pattern": r"^[^#{\s]*$"},
         ),
+        grafanaDashboard=_closed(enabled=FLAG, labels=LABELS),
         # Helm passes these two to a chart that is a dependency.
         **{"global": OPEN, "enabled": FLAG},
     )

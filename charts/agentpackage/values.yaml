@@ -130,3 +130,6 @@ prometheusRule:
   labels: {}
   planWaitingFor: 4h  # how long a plan may wait before AgentPlanWaiting fires
   runbookUrl: docs/monitoring.md  # where your people can read that page. A release sets its own
+grafanaDashboard:
+  enabled: false  # a ConfigMap with the label grafana_dashboard: "1", for Grafana's sidecar
+  labels: {}  # if your sidecar looks for another label, or another value

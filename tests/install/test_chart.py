@@ -13,7 +13,13 @@ from hack.stack import KEY_SECRET
 from tests.support.chart import render
 from tests.support.documents import PROJECT, edited
 
-OPTIONS = ("networkPolicy", "podDisruptionBudget", "serviceMonitor", "prometheusRule")
+OPTIONS = (
+    "networkPolicy",
+    "podDisruptionBudget",
+    "serviceMonitor",
+    "prometheusRule",
+    "grafanaDashboard",
+)
 
 
 def test_rendering_twice_gives_the_same_and_no_key():

@@ -39,3 +39,13 @@ spec:
   {{- end }}
   {{- toYaml $alerts | nindent 2 }}
 {{- end }}
+{{- if (.Values.grafanaDashboard).enabled }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "agentpackage.metadata" (list . "agentpackage-dashboard") | nindent 2 }}
+    {{- mergeOverwrite (dict "grafana_dashboard" "1") (.Values.grafanaDashboard.labels | default dict) | toYaml | nindent 4 }}
+data:
+  agentpackage.json: {{ .Files.Get "files/dashboard.json" | fromJson | toJson | quote }}
+{{- end }}
