@@ -24,10 +24,13 @@ class Metrics:
         self._db, self._ledger, self._directory = db, ledger, directory
         self._registry = CollectorRegistry()
         self.runs = Counter(
-            "agentpackage_runs", "Runs that ended.", ["agent", "result"], registry=self._registry
+            "agentpackage_runs_total",
+            "Runs that ended.",
+            ["agent", "result"],
+            registry=self._registry,
         )
         self.refusals = Counter(
-            "agentpackage_run_refusals",
+            "agentpackage_run_refusals_total",
             "Calls and runs that a limit refused.",
             ["agent", "reason"],
             registry=self._registry,
