@@ -71,6 +71,17 @@ def test_with_the_operator_down_it_prints_a_command_that_works(
     assert serving(embedded) is None
 
 
+def test_start_fails_for_an_agent_that_stays_off_on_the_platform(run, team, embedded):
+    desk = team.package()
+    desk.becomes("Synced")
+    embedded.console({"spec.agent.isActive": False})
+    desk.stop().becomes("Stopped")
+    done = run("start", desk.name, "-n", team.namespace)
+    assert done.returncode == 1
+    assert "NOT started: it was switched off on the platform" in done.stdout
+    assert not embedded.agent()["isActive"]
+
+
 def test_what_can_be_stopped_is_and_the_rest_is_named(agentpkg, run, team, embedded, tmp_path):
     for agent in (team.package(), team.definition()):
         agent.becomes("Synced")

@@ -60,7 +60,7 @@ def stop(why: str) -> Request:
 
 
 def start() -> Request:
-    request = _with_sync("started", {names.STOP: None, names.STOPPED_BY: None}, _is_synced)
+    request = _with_sync("started", {names.STOP: None, names.STOPPED_BY: None}, _is_started)
     return replace(request, even_so="The stop annotation is removed. ")
 
 
@@ -214,6 +214,9 @@ def _fault(answer: Resource | None, request: Request, silence: str) -> str | Non
     is_settled = answer.status.reason in (Reason.SYNCED, Reason.STOPPED)
     if is_settled and (message := failed_check(answer)):
         return f"{CHECK_FAILED}. {request.even_so}{message}"
+    if _is_synced(answer) and _was_switched_off_elsewhere(answer):
+        advice = "`agentpkg approve` switches it on"
+        return f"it was switched off on the platform. {request.even_so}{advice}."
     condition = answer.status.condition("Ready")
     return (
         f"{condition.reason}. {request.even_so}{condition.message}"
@@ -242,6 +245,16 @@ def _is_observed(resource: Resource) -> bool:
 
 def _is_stopped(resource: Resource) -> bool:
     return resource.status.reason == Reason.STOPPED and not failed_check(resource)
+
+
+def _is_started(resource: Resource) -> bool:
+    return _is_synced(resource) and not _was_switched_off_elsewhere(resource)
+
+
+def _was_switched_off_elsewhere(resource: Resource) -> bool:
+    """That is drift, so the resource counts as Synced, and lifting a stop does not undo it."""
+    running = resource.status.condition("Running")
+    return bool(resource.status.drift and running and running.status == "False")
 
 
 def _is_synced(resource: Resource) -> bool:
