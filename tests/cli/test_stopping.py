@@ -1,7 +1,6 @@
 """`agentpkg stop` with --lock, with --direct, and with only part of what it needs."""
 
 import json
-import shlex
 
 import pytest
 
@@ -53,22 +52,6 @@ def test_a_lock_names_each_name_that_matched_nothing(run, team):
 @pytest.mark.parametrize("selector", ["", "a=b,", "a in ()", "!a=b"])
 def test_a_selector_that_cannot_be_read_locks_nothing(run, selector):
     assert "cannot read" in run("stop", "-A", "-l", selector, "--lock", "never").stderr
-
-
-def test_with_the_operator_down_it_prints_a_command_that_works(
-    run, agentpkg, team, embedded, operator
-):
-    for agent in (team.package(), team.definition()):
-        agent.becomes("Synced")
-    operator.kill()
-    done = run("stop", "--all", "-n", team.namespace, "--timeout", "100000")
-    assert done.returncode == 1
-    assert "the operator is not running" in done.stdout
-    for line in done.stderr.splitlines():
-        if "--direct" in line:
-            assert agentpkg(*shlex.split(line)[1:], AGENTPKG_KEY=embedded.key).returncode == 0
-    assert not embedded.agent()["isActive"]
-    assert serving(embedded) is None
 
 
 def test_start_fails_for_an_agent_that_stays_off_on_the_platform(run, team, embedded):

@@ -1,7 +1,6 @@
 """One release's whole life, with real helm."""
 
 import json
-import re
 
 from agentpackage.resources import names
 from hack import web
@@ -11,6 +10,7 @@ from hack.stack import embedded_key, local_stack
 from hack.tools import ROOT
 from tests.support.documents import EXAMPLES, definition_resource, package_resource
 from tests.support.embedded import PACKAGES
+from tests.support.runbooks import runbook
 from tests.support.team import Handle, failures
 
 PACKAGES_CRD = "crd/agentpackages.provisioning.outermind.ai"
@@ -56,16 +56,12 @@ def test_install_upgrade_and_uninstall(tmp_path):
             before,
         )
 
-        cluster.run("helm", "uninstall", "agentpackage", "-n", NAMESPACE)
-        operator.stop()
-        assert cluster.kubectl("get", "agents", "-o", "json") == before
-        assert "agentpackage-platform" in cluster.kubectl("get", "pvc", "-n", NAMESPACE)
-
-        manual = (ROOT / "docs" / "install.md").read_text()
-        [clear_finalizers] = [
-            block for block in re.findall(r"```sh\n(.*?)```", manual, re.S) if "finalizers" in block
-        ]
-        cluster.shell(clear_finalizers)
+        with runbook("Uninstalling", cluster) as step:
+            step(1)
+            operator.stop()
+            assert cluster.kubectl("get", "agents", "-o", "json") == before
+            assert "agentpackage-platform" in cluster.kubectl("get", "pvc", "-n", NAMESPACE)
+            step(2)
         assert cluster.kubectl("get", "crd", "-o", "name") == ""
         assert running(stack) == {"invoice-desk", "expense-expert", "claims-desk"}
 

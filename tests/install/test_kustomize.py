@@ -9,7 +9,7 @@ from hack.stack import KEY_SECRET, local_stack
 from hack.tools import ROOT
 from tests.support.chart import render
 from tests.support.documents import EXAMPLES
-from tests.support.manual import blocks
+from tests.support.runbooks import commands
 
 NAMESPACE = "moved"
 
@@ -41,8 +41,7 @@ def test_an_overlay_the_generated_key_and_uninstalling(tmp_path):
         operator.stop()
         hung = cluster.run("kubectl", "delete", "-k", overlay, "--timeout=3s", check=False)
         assert "timed out" in hung.stderr
-        [clean_up] = [block for block in blocks("sh") if "finalizers" in block]
-        cluster.shell(clean_up)
+        cluster.shell(commands("Uninstalling")[2])
         assert cluster.kubectl("get", "crd", "-o", "name") == ""
 
 

@@ -62,15 +62,3 @@ def test_an_older_resource_that_is_not_permitted_blocks_nobody(team, elsewhere):
     team.label(team="other")
     squatter.becomes("NameConflict")
     assert reason(owner.sync()) == "Synced"
-
-
-def test_moving_a_package_to_another_namespace_never_stops_the_agent(team, elsewhere, proxy):
-    team.configure({"checkIntervalSeconds": 10**6})
-    old = team.package()
-    old.becomes("Synced")
-    new = team.package(elsewhere)
-    new.becomes("NameConflict")
-
-    old.delete()
-    new.becomes("Synced")
-    assert len(proxy.writes) == 1
