@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.documents import EXAMPLES, definition, package
+from tests.support.documents import definition, package, package_resource
 from tests.support.embedded import serving
 from tests.support.habits import lags
 from tests.support.proxy import answer, on_writes
@@ -118,9 +118,10 @@ class TestDirect:
         assert done.returncode == 1
         assert done.stdout.count("NOT stopped") == 2
 
-    def test_with_no_export_path_needs_the_file_and_warns(self, direct, embedded):
+    def test_with_no_export_path_needs_the_file_and_warns(self, direct, embedded, tmp_path):
+        (tmp_path / "desk.json").write_text(json.dumps(package_resource()))
         assert "-f FILE" in direct("invoice-desk", "--export-path", "").stdout
-        done = direct("invoice-desk", "--export-path", "", "-f", EXAMPLES / "agents")
+        done = direct("invoice-desk", "--export-path", "", "-f", tmp_path / "desk.json")
         assert done.returncode == 0
         assert "its next apply lifts it" in done.stderr
         assert not embedded.agent()["isActive"]

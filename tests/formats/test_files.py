@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 from agentpackage.resources import files, yaml_text
 from agentpackage.resources.yaml_text import UnreadableError
 from hack.cluster import Cluster
-from tests.support.documents import EXAMPLES, package_resource
+from tests.support.documents import EXAMPLES, load
 
 CLEAN = (EXAMPLES / "agents" / "invoice-desk.yaml").read_text()
-AS_JSON = json.dumps(package_resource(), indent="\t")
+VALUE = load(EXAMPLES / "agents" / "invoice-desk.yaml")
+AS_JSON = json.dumps(VALUE, indent="\t")
 SCALARS = """y N yes On OFF tRue ~ Null 2026-01-31 2026-01-31T10:00:00Z 1.0 1e3 1. .5 0o17
 017 089 0x1F -0x1f 0b11 1_000 1_0.5 +1 1:30 = _1 1e400 1e 1.2.3 12.5 '1.0' "on" """.split()  # noqa: SIM905
 
@@ -35,12 +36,12 @@ def read(tmp_path):
         AS_JSON,
         "\ufeff" + AS_JSON.replace("\n", "\r\n"),
         f"[{AS_JSON}]",
-        yaml_text.write({"apiVersion": "v1", "kind": "List", "items": [package_resource()]}),
+        yaml_text.write({"apiVersion": "v1", "kind": "List", "items": [VALUE]}),
     ],
     ids=["mark", "crlf", "empty documents", "json", "json from Windows", "array", "List"],
 )
 def test_it_reads_as_the_clean_file_does(read, content):
-    assert [document.value for document in read(content)] == [package_resource()]
+    assert [document.value for document in read(content)] == [VALUE]
 
 
 def test_yaml_means_what_kubectl_takes_it_to_mean(read, tmp_path):

@@ -93,7 +93,7 @@ def test_every_import_is_a_declared_dependency():
     declared = project["dependencies"] + project["optional-dependencies"]["run"]
     # Those with no version are jsonschema's, for its formats.
     names = (re.match(r"([\w-]+)(\[.*\])?[<>=]", requirement) for requirement in declared)
-    assert used == {name[1].lower().removesuffix("-slim") for name in names if name}
+    assert used == {name[1].lower() for name in names if name}
 
 
 def test_a_released_chart_names_the_released_image(tmp_path):

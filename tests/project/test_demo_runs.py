@@ -7,6 +7,7 @@ from hack import demo_runs
 from hack.scripted_model import ScriptedModel
 from hack.stack import local_stack
 from hack.telling import Terminal
+from tests.support.documents import EXAMPLES
 
 
 def test_the_example_is_a_tenant_file_by_itself():
@@ -34,6 +35,8 @@ def test_it_says_what_happened_when_a_model_calls_no_tool(tmp_path, capsys):
         with demo_runs.backing(env) as backing:
             backing.install(stack, {})
             stack.start()
+            stack.cluster.kubectl("apply", "-f", EXAMPLES / "agents")
+            stack.cluster.kubectl("wait", "--for=condition=Ready", "agentpackage/invoice-desk")
             terminal = Terminal(stack.cluster, backing.env(stack))
             demo_runs.tell(demo_runs.Scene(stack, terminal, backing))
 
@@ -43,6 +46,7 @@ def test_it_says_what_happened_when_a_model_calls_no_tool(tmp_path, capsys):
         "Look-ups that reached the office's MCP server: 0.",
         "No call was held, so there is nothing to approve. Its status is completed.",
         "This run did not reach the cap. Its status is completed.",
+        "It wrote no draft. Its status is completed.",
     ):
         assert words in told
     assert "the-users-key" not in told

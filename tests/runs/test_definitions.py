@@ -120,8 +120,8 @@ def test_a_run_is_refused_with_the_path_of_all_that_cannot_be_enforced(platform,
     platform.edit_tenant({"guardrails": {}})
 
     assert refused(platform) == [
-        ("cannot_be_enforced", "retrieval"),
         ("unresolved-guardrail", "guardrails[0]"),
+        ("cannot_be_enforced", "retrieval[0].types[0]"),
         ("capability-routing-failed", "capabilities[0].needs[0]"),
     ]
     assert model.requests == []
