@@ -15,7 +15,7 @@ up: .tools/demo ## start the same stack, and leave it running
 	@exec $(BIN)/python -m hack.demo up
 
 test: lint ## lint, then run every test. ARGS go to pytest
-	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-image: .tools/test ## build the image with Docker or buildah, and run it. BASE sets its base
 	$(BIN)/pytest tests/deployed/test_image.py --base='$(BASE)' $(ARGS)
