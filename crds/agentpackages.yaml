@@ -812,6 +812,9 @@ spec:
                     stopReason:
                       description: The stop annotation, which is put back if a replace drops it.
                       type: string
+                    stopSent:
+                      description: Whether the platform took the stop, which has yet to be read back.
+                      type: boolean
                     stopConfirmed:
                       description: Whether the stop has taken effect.
                       type: boolean

@@ -948,6 +948,9 @@ spec:
                     stopReason:
                       description: The stop annotation, which is put back if a replace drops it.
                       type: string
+                    stopSent:
+                      description: Whether the platform took the stop, which has yet to be read back.
+                      type: boolean
                     unverifiedName:
                       description: The stopped-by annotation, if the resource was created with it.
                       type: string
@@ -2070,6 +2073,9 @@ spec:
                     stopReason:
                       description: The stop annotation, which is put back if a replace drops it.
                       type: string
+                    stopSent:
+                      description: Whether the platform took the stop, which has yet to be read back.
+                      type: boolean
                     unverifiedName:
                       description: The stopped-by annotation, if the resource was created with it.
                       type: string

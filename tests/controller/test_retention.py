@@ -42,6 +42,11 @@ def test_a_namespace_over_budget_loses_its_oldest_that_are_not_needed():
     assert [stub.name for stub in retention.over_budget(stubs, needed={"1"})] == ["2", "3"]
 
 
+@pytest.mark.parametrize(("used", "room"), [(1, 63), (60, 8), (70, 8), (200, 136)])
+def test_a_namespace_is_swept_again_once_it_may_be_full(used, room):
+    assert retention.room(used * 2**20) == room * 2**20
+
+
 def test_long_names_get_distinct_labels():
     labels = {label_of("a" * 53 + "." + "b" * 100 + end) for end in "xy"}
     assert len(labels) == 2

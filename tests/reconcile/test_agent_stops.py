@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from agentpackage.controller.scheduling.queue import WORKERS, Lane
 from agentpackage.controller.stops.holds import Agent, Origin
 from agentpackage.controller.stops.keeper import _record
 from agentpackage.resources import names
@@ -26,6 +27,35 @@ def desk(team):
 
 def covers(stop, number):
     return stop.until(lambda status: (status["matched"], status["off"]) == (number, number))
+
+
+def test_among_many_each_stop_is_sent_before_any_is_read_back(team, proxy, embedded):
+    team.configure({"checkIntervalSeconds": 10**6})
+    workers = WORKERS[Lane.STOP]
+    desks = [team.package({"metadata.name": f"desk-{n}"}) for n in range(3 * workers)]
+    for desk in desks:
+        desk.becomes("Synced")
+    first = len(proxy.seen)
+    covers(team.lock(), len(desks))
+
+    requests = [seen for seen in proxy.seen[first:] if "agent-packages" in seen.path]
+    assert len(requests) == 3 * len(desks)
+    last_write = max(index for index, seen in enumerate(requests) if seen.is_write)
+    # Only the last to get a worker find that nobody waits behind them.
+    assert last_write < 2 * len(desks) + workers
+    for desk in desks:
+        assert not embedded.agent(desk.name)["isActive"]
+        assert "stopSent" not in desk.status["record"]
+        desk.has_revisions("Apply", "Stop")
+
+
+def test_a_stop_among_many_is_not_called_done_while_the_agent_runs(team, proxy, embedded):
+    desks = [team.package({"metadata.name": f"desk-{n}"}) for n in range(3 * WORKERS[Lane.STOP])]
+    for desk in desks:
+        desk.becomes("Synced")
+    proxy.fault = on_writes(answer(200, {}), times=1)
+    covers(team.lock(), len(desks))
+    assert not any(embedded.agent(desk.name)["isActive"] for desk in desks)
 
 
 def test_it_stops_what_it_covers_now_and_later_until_it_is_deleted(team, desk, embedded):

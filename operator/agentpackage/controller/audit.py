@@ -9,7 +9,7 @@ from typing import Literal
 
 from agentpackage.core.data import Json
 from agentpackage.core.text import line
-from agentpackage.resources.revision import WholeChange, fitted
+from agentpackage.resources.revision import WholeChange, fitted, stored_size
 from agentpackage.resources.status import Person
 
 log = logging.getLogger("agentpackage.audit")
@@ -34,7 +34,9 @@ def record(
 ) -> None:
     """`subject` is a kind, a namespace and a name."""
     kind, namespace, name = subject
-    kept = fitted(changes, MOST_CHANGE_BYTES)
+    kept = [change.wire() for change in changes]
+    if stored_size(kept) > MOST_CHANGE_BYTES:
+        kept = [change.wire() for change in fitted(changes, MOST_CHANGE_BYTES)]
     audit = {
         "event": event,
         "kind": kind,
@@ -44,7 +46,7 @@ def record(
         "by": by and by.name,
         "verified": by and by.verified,
         "widens": any(change.widens for change in changes),
-        "changes": [change.wire() for change in kept],
+        "changes": kept,
         "omitted": len(changes) - len(kept),
     }
     resource = f"{kind} {namespace}/{name}" if namespace else f"{kind} {name}"

@@ -62,21 +62,24 @@ class Cache:
             return {platform.uid for platform in self.platforms.values()}
         return {uid for uid, entry in self.agents.items() if entry.kind.api is api}
 
+    def has(self, raw: Json) -> bool:
+        known = self.agents.get(raw["metadata"]["uid"])
+        return known is not None and known.version >= version_of(raw)
+
     def put(self, api: ResourceType, raw: Json) -> None:
         metadata = raw["metadata"]
         if api == NAMESPACE:
             self._namespaces[metadata["name"]] = metadata["uid"]
             self._set_labels(metadata["name"], metadata.get("labels", {}))
         elif api == AGENT_STOP:
-            if (known := self.stops.get(metadata["name"])) is None or version_of(
-                known
-            ) < version_of(raw):
+            known = self.stops.get(metadata["name"])
+            if known is None or version_of(known) < version_of(raw):
                 self._set_stop(metadata["name"], raw)
         elif api == AGENT_PLATFORM:
             platform = Platform(metadata["uid"], metadata["generation"], parse_platform(raw))
             self._set_platform(metadata["name"], platform)
-        elif (old := self.agents.get(metadata["uid"])) is None or old.version < version_of(raw):
-            self._set_agent(old, cached(AGENT_KINDS[api], raw))
+        elif not self.has(raw):
+            self._set_agent(self.agents.get(metadata["uid"]), cached(AGENT_KINDS[api], raw))
 
     def shrink(self, raw: Json) -> Json:
         return shrink(raw)

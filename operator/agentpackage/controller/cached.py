@@ -4,11 +4,12 @@ A large one is kept without its spec, and is read again when it is reconciled. S
 about the same for each resource, whatever is in it.
 """
 
-import json
 import zlib
 from dataclasses import dataclass
 from sys import intern
 from typing import Any, NamedTuple
+
+from pydantic_core import from_json, to_json
 
 from agentpackage.core.data import Json, at, items_at, put, without
 from agentpackage.core.plan import Effect
@@ -103,7 +104,7 @@ class CachedResource:
     packed: bytes
 
     def resource(self) -> AgentResource[Any]:
-        return AgentResource(self.kind, json.loads(zlib.decompress(self.packed)))
+        return AgentResource(self.kind, from_json(zlib.decompress(self.packed)))
 
     @property
     def is_off_without_stop(self) -> bool:
@@ -158,7 +159,7 @@ def cached(kind: AgentKind[Any], raw: Json) -> CachedResource:
         stop_owners=stop_owners,
         labelling=hash(tuple(metadata.get("labels", {}).items())),
         is_whole=whole is not None,
-        packed=zlib.compress(whole or json.dumps(_essentials(raw)).encode(), level=1),
+        packed=zlib.compress(whole or to_json(_essentials(raw)), level=1),
     )
 
 
@@ -191,8 +192,8 @@ def version_of(raw: Json) -> int:
 def _encoded(raw: Json) -> bytes | None:
     """None if it is large."""
     try:
-        data = json.dumps(raw, separators=(",", ":")).encode()
-    except RecursionError:
+        data = to_json(raw)
+    except ValueError:  # It is too deep.
         return None
     return data if len(data) <= LARGE_BYTES and brackets(data) <= DEEPEST else None
 

@@ -1,4 +1,4 @@
-"""The kopf handlers: every change in the cluster enters the operator here.
+"""The kopf handlers: every change in the cluster enters the operator here, once it has been listed.
 
 They use `on.event`, and only update the cache. kopf's create and update handlers would copy each
 spec into an annotation and keep a task for each object, and they have no way to let a stop overtake

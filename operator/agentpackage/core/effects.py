@@ -148,7 +148,7 @@ class Section:
 
     def changes(self, path: str, old: Json, new: Json) -> Iterator[Change]:
         if old is not None and new is not None:
-            if exact(old) != exact(new):  # Most checks end here.
+            if repr(old) != repr(new):  # Most checks end here.
                 yield from self._inside(path, old, new)
         elif old is not None:
             yield Change(path, self.noun, None, Effect.NARROWS)

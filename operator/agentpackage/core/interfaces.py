@@ -143,5 +143,8 @@ class Client(Protocol[Doc]):
     async def apply(self, doc: Doc) -> Done | Held | Refused:
         """Make this serve. It is safe to repeat."""
 
-    async def deactivate(self, name: str, applied: Doc | None) -> Done | Refused:
-        """Switch the agent off as it is. `applied` stands in where the platform cannot show it."""
+    async def deactivate(
+        self, name: str, applied: Doc | None, seen: Live[Doc] | None = None
+    ) -> Done | Refused:
+        """Switch the agent off as it is. `applied` stands in where the platform cannot show it.
+        `seen` is what the caller has just read, which need not be read again."""

@@ -78,7 +78,9 @@ class KindgiClient(Client[Definition]):
             return Done(doc.id)
         return await self._promote(doc)
 
-    async def deactivate(self, name: str, applied: Definition | None) -> Done | Refused:
+    async def deactivate(
+        self, name: str, applied: Definition | None, seen: Live[Definition] | None = None
+    ) -> Done | Refused:
         versions = await self._all(route("agents", name, "versions"))
         active = [str(row.get("version")) for row in versions if self._is_ours(row)]
         if not active:

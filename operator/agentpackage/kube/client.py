@@ -37,6 +37,7 @@ MERGE_PATCH = "application/merge-patch+json"
 JSON_PATCH = "application/json-patch+json"
 APPLY_PATCH = "application/apply-patch+yaml"
 METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
+ONE_METADATA = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 
 NAMESPACE = ResourceType("", "Namespace", "namespaces")
 SECRET = ResourceType("", "Secret", "secrets")
@@ -94,7 +95,7 @@ class Kube:
             async with self.session.get(
                 self.server + path,
                 params={**query, "timeoutSeconds": str(WATCH_SECONDS)},
-                headers={"Accept": METADATA_ONLY.replace("List;", ";")},
+                headers={"Accept": ONE_METADATA},
                 timeout=aiohttp.ClientTimeout(total=WATCH_SECONDS + 5, sock_connect=5),
             ) as response:
                 response.raise_for_status()

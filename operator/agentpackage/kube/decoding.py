@@ -1,15 +1,15 @@
 """Decodes what the API server sends, whatever it has admitted.
 
-It stores objects nested 10,000 deep, which Python's decoder cannot read, and a page of 500 large
+It stores objects nested 10,000 deep, which no decoder of ours can read, and a page of 500 large
 ones would take gigabytes.
 """
 
 import asyncio
-import json
 import re
 from collections.abc import Awaitable, Callable
 
 import aiohttp
+from pydantic_core import from_json
 
 from agentpackage.core.data import MAX_DEPTH, Json
 
@@ -28,9 +28,9 @@ def brackets(data: bytes) -> int:
 
 async def decode(data: bytes) -> Json:
     try:
-        return json.loads(data)
-    except RecursionError:
-        return json.loads(await asyncio.to_thread(_shallow, data))
+        return from_json(data)  # It takes half of the time that `json` does.
+    except ValueError:
+        return from_json(await asyncio.to_thread(_shallow, data))
 
 
 def _shallow(data: bytes) -> bytes:

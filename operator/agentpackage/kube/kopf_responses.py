@@ -3,15 +3,29 @@
 import json
 import time
 from collections.abc import AsyncIterator, Callable
-from typing import Any, cast
+from typing import Any, Protocol, cast
 
 import aiohttp
 
 from agentpackage.core.data import Json
 from agentpackage.kube.decoding import DEEPEST, brackets, decode
+from agentpackage.resources.names import ResourceType
 
-# Gives an object without its bulk, if it has any.
-Shrink = Callable[[Json], Json]
+
+class Store(Protocol):
+    """Where the handlers keep what they are told."""
+
+    def uids(self, api: ResourceType) -> set[str]: ...
+
+    def has(self, raw: Json) -> bool:
+        """Whether it has this version of the object, or a newer one."""
+
+    def put(self, api: ResourceType, raw: Json) -> None: ...
+
+    def drop(self, uid: str) -> None: ...
+
+    def shrink(self, raw: Json) -> Json:
+        """The object without what the store will not keep anyway."""
 
 
 class Response(aiohttp.ClientResponse):
@@ -28,18 +42,18 @@ class Events:
     """Takes the place of a watch's stream. It gives whole lines, each of them safe to decode."""
 
     def __init__(
-        self, stream: aiohttp.StreamReader, shrink: Shrink, lasted: Callable[[float], None]
+        self, stream: aiohttp.StreamReader, store: Store, lasted: Callable[[float], None]
     ) -> None:
-        self._stream, self._shrink, self._lasted = stream, shrink, lasted
+        self._stream, self._store, self._lasted = stream, store, lasted
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
 
     @classmethod
     def install(
-        cls, response: aiohttp.ClientResponse, shrink: Shrink, lasted: Callable[[float], None]
+        cls, response: aiohttp.ClientResponse, store: Store, lasted: Callable[[float], None]
     ) -> None:
-        response.content = cast(aiohttp.StreamReader, cls(response.content, shrink, lasted))
+        response.content = cast(aiohttp.StreamReader, cls(response.content, store, lasted))
 
     async def iter_chunked(self, _size: int) -> AsyncIterator[bytes]:
         opened_at, unfinished = time.monotonic(), list[bytes]()
@@ -55,7 +69,11 @@ class Events:
         yield b"".join(unfinished)
 
     async def _safe(self, line: bytes) -> bytes:
+        event = await decode(line) if line.strip() else {}
+        if event.get("type") == "MODIFIED" and self._store.has(event["object"]):
+            # Most events only echo a write of ours, and kopf would start a task for each.
+            version = {"resourceVersion": event["object"]["metadata"]["resourceVersion"]}
+            return json.dumps({"type": "BOOKMARK", "object": {"metadata": version}}).encode()
         if brackets(line) < 2 * DEEPEST:
             return line
-        event = await decode(line)
-        return json.dumps({**event, "object": self._shrink(event["object"])}).encode()
+        return json.dumps({**event, "object": self._store.shrink(event["object"])}).encode()

@@ -1,7 +1,8 @@
 """Runs kopf's watches, and makes up for what they leave out.
 
-kopf does not say when a listing is complete, nor what was deleted while a watch was down, so after
-each of its listings a census of uids finds out.
+kopf does not say when a listing is complete, nor what was deleted while a watch was down, and it
+starts a task for each object that it lists. So the pages that it asks for go straight into the
+store, and its handlers get only the events that follow.
 """
 
 import asyncio
@@ -11,7 +12,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from http import HTTPStatus
-from typing import Any, Protocol, cast
+from typing import Any, cast
 
 import aiohttp
 import kopf
@@ -20,24 +21,13 @@ from agentpackage.core.data import Json
 from agentpackage.kube.client import FIELD_MANAGER, METADATA_ONLY, PAGE_SIZE, WATCH_SECONDS, Kube
 from agentpackage.kube.decoding import Pages, decode
 from agentpackage.kube.errors import KubeError
-from agentpackage.kube.kopf_responses import Events, Response
+from agentpackage.kube.kopf_responses import Events, Response, Store
 from agentpackage.kube.watch_health import WatchHealth
 from agentpackage.resources.names import ResourceType
 
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 2.0
-
-
-class Store(Protocol):
-    """Where the handlers keep what they are told."""
-
-    def uids(self, api: ResourceType) -> set[str]: ...
-
-    def drop(self, uid: str) -> None: ...
-
-    def shrink(self, raw: Json) -> Json:
-        """The object without what the store will not keep anyway."""
 
 
 # Adds the handlers for these resources to a registry.
@@ -57,9 +47,9 @@ class Watches:
         self._by_path = {api.path(): api for api in self._watched}
         self._optional, self.health = optional, WatchHealth(watched)
         self._pages = {api: Pages(PAGE_SIZE) for api in watched}
-        self._listed = {api: asyncio.Event() for api in self._watched}
         self._complete = {api: asyncio.Event() for api in self._watched}
-        self._is_listing: set[ResourceType] = set()
+        # During a listing: what the store held at its start, and no page has shown since.
+        self._unlisted: dict[ResourceType, set[str]] = {}
 
     @property
     def are_complete(self) -> bool:
@@ -70,13 +60,10 @@ class Watches:
             await event.wait()
 
     async def run(self, take_signals: Callable[[], None]) -> None:
-        async with asyncio.TaskGroup() as group:
-            for api in self._watched:
-                group.create_task(self._count_after_each_listing(api))
-            while True:
-                await self._run_kopf(await self._served(), take_signals)
-                # Each start lists the whole fleet.
-                await asyncio.sleep(RETRY_SECONDS * min(self.health.crashes**2 / 4, 4))
+        while True:
+            await self._run_kopf(await self._served(), take_signals)
+            # Each start lists the whole fleet.
+            await asyncio.sleep(RETRY_SECONDS * min(self.health.crashes**2 / 4, 4))
 
     async def _served(self) -> list[ResourceType]:
         """kopf looks for its resources only once. A kind whose CRD is missing has no objects."""
@@ -153,14 +140,9 @@ class Watches:
     async def _note(
         self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
     ) -> aiohttp.ClientResponse:
-        """Sees each request that kopf makes. A watch after a list means that the list is done."""
+        """Sees each request that kopf makes."""
         api = self._by_path.get(request.url.path[request.url.path.find("/api") :])
         is_watch = "watch" in request.url.query
-        if api and not is_watch:
-            self._is_listing.add(api)
-        elif api in self._is_listing:
-            self._is_listing.remove(api)
-            self._listed[api].set()
         try:
             response = await (
                 self._page(api, request, send) if api and not is_watch else send(request)
@@ -172,7 +154,7 @@ class Watches:
         if _is_outage(response.status):
             self.health.met_outage()
         elif api and is_watch and response.ok:
-            Events.install(response, self._store.shrink, partial(self.health.lasted, api))
+            Events.install(response, self._store, partial(self.health.lasted, api))
         return response
 
     async def _page(
@@ -182,39 +164,25 @@ class Watches:
             request.url = request.url.update_query(limit=limit)
             return await send(request)
 
+        if "continue" not in request.url.query:
+            self._unlisted[api] = self._store.uids(api)
         response, body = await self._pages[api].fetch(with_limit)
         if response.ok:
-            page = cast(Response, response).page = await decode(body)
-            page["items"] = [self._store.shrink(item) for item in page["items"]]
-            if page["metadata"].get("continue"):  # A long listing is not a dead watch.
-                self.health.progressed(api)
+            page = await decode(body)
+            self._take_in(api, page["items"], is_last=not page["metadata"].get("continue"))
+            cast(Response, response).page = {**page, "items": []}
         return response
 
-    async def _count_after_each_listing(self, api: ResourceType) -> None:
-        while True:
-            await self._listed[api].wait()
-            self._listed[api].clear()
-            while not await self._census(api):  # noqa: ASYNC110 (kopf gives no signal)
-                await asyncio.sleep(RETRY_SECONDS / 4)
+    def _take_in(self, api: ResourceType, items: list[Json], *, is_last: bool) -> None:
+        for item in items:
+            self._store.put(api, item)
+            self._unlisted[api].discard(item["metadata"]["uid"])
+        if is_last:
+            for uid in self._unlisted.pop(api):
+                self._store.drop(uid)
             self._complete[api].set()
-
-    async def _census(self, api: ResourceType) -> bool:
-        """Drop what no longer exists, and say whether everything that does has been seen."""
-        known = self._store.uids(api)
-        try:
-            items = self._kube.items(api.path(), METADATA_ONLY)
-            existing = {item["metadata"]["uid"] async for item in items}
-        except KubeError as error:
-            log.warning("Cannot list %s: %s", api.plural, error)
-            return error.status == HTTPStatus.NOT_FOUND
-        for uid in known - existing:
-            self._store.drop(uid)
-        # What was created while we listed needs a moment to come through the watch.
-        for _ in range(10):
-            if existing <= self._store.uids(api):
-                return True
-            await asyncio.sleep(0.05)
-        return False
+        else:
+            self.health.progressed(api)  # A long listing is not a dead watch.
 
 
 def _is_outage(status: int | None) -> bool:

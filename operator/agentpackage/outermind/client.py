@@ -99,11 +99,13 @@ class OutermindClient(Client[Package]):
     async def apply(self, doc: Package) -> Done | Refused:
         return await self._apply(doc.wire())
 
-    async def deactivate(self, name: str, applied: Package | None) -> Done | Refused:
-        exported = await self._export(name)
+    async def deactivate(
+        self, name: str, applied: Package | None, seen: Live[Package] | None = None
+    ) -> Done | Refused:
+        exported = seen.doc.wire() if seen else await self._export(name)
         if isinstance(exported, Absent):
             return Done()
-        live = exported if isinstance(exported, Unknown) else _live(exported)
+        live = seen or (exported if isinstance(exported, Unknown) else _live(exported))
         # Not the export itself, which may hold fields and nulls that apply refuses. If the live
         # agent is refused too, as when it has outgrown the key, the applied spec goes instead.
         documents = [
@@ -158,9 +160,11 @@ class OutermindClient(Client[Package]):
             re.search(r"(?<![a-z])route(?![a-z])", text.replace(name, ""), re.I) for text in texts
         ):
             return False
-        own_words = rf"(agent.?)?(package|agent)\W*_?({re.escape(name)}\W*)?(was.)?not.?found\W*"
-        if any(re.fullmatch(own_words, text, re.I) for text in texts):
-            return True
+        # First without the name, since a pattern with it must be compiled for each package.
+        for named in ("", rf"{re.escape(name)}\W*"):
+            own_words = rf"(agent.?)?(package|agent)\W*_?{named}(was.)?not.?found\W*"
+            if any(re.fullmatch(own_words, text, re.I) for text in texts):
+                return True
         listing = await self.http.get(PACKAGES)
         if listing.ok and (name in _names(listing.body) or _is_whole_list(listing.body)):
             return name not in _names(listing.body)

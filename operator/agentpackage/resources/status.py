@@ -98,6 +98,9 @@ class Record(Model):
     stop_reason: str | None = Field(
         None, description="The stop annotation, which is put back if a replace drops it."
     )
+    stop_sent: bool | None = Field(
+        None, description="Whether the platform took the stop, which has yet to be read back."
+    )
     stop_confirmed: bool | None = Field(None, description="Whether the stop has taken effect.")
     approved: Approved | None = Field(None, description="The approval of the write under way.")
     unverified_name: str | None = Field(

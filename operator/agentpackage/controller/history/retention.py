@@ -8,6 +8,7 @@ from agentpackage.resources.revision import APPLYING, Cause, Stub
 KEPT_AFTER_DELETION = timedelta(days=30)
 # etcd holds 2 GiB by default. This is five revisions of about 2,500 ordinary agents.
 NAMESPACE_BYTES = 64 * 2**20
+LEAST_ROOM = NAMESPACE_BYTES // 8
 
 
 def newest_first(stubs: Iterable[Stub]) -> list[Stub]:
@@ -41,3 +42,9 @@ def over_budget(stubs: Sequence[Stub], needed: set[str]) -> list[Stub]:
             excess -= stub.size
             doomed.append(stub)
     return doomed
+
+
+def room(used: int) -> int:
+    """How much a namespace may write before it is swept again. A sweep lists all of its revisions,
+    so one whose agents alone need more than the budget is swept less often as it grows."""
+    return max(NAMESPACE_BYTES - used, used - NAMESPACE_BYTES, LEAST_ROOM)

@@ -17,7 +17,7 @@ from agentpackage.core.data import Json, digest
 from agentpackage.core.problem import Problem
 from agentpackage.core.text import line
 from agentpackage.core.validation import check_live
-from agentpackage.kube.client import METADATA_ONLY, Kube
+from agentpackage.kube.client import METADATA_ONLY, ONE_METADATA, Kube
 from agentpackage.kube.errors import KubeError
 from agentpackage.kube.lease import NotLeaderError
 from agentpackage.resources import revision as keys
@@ -184,7 +184,7 @@ class RevisionStore:
             body = _body(owner, _cut(spec))
         self._check_lease()
         path = AGENT_REVISION.path(owner.namespace)
-        return Stub.of(await self._kube.request("POST", path, body))
+        return Stub.of(await self._kube.request("POST", path, body, accept=ONE_METADATA))
 
     def _note_failure(self, owner: Owner, cause: str) -> None:
         # Without the revision's name, which differs in each try.

@@ -23,21 +23,25 @@ log = logging.getLogger(__name__)
 # The first sweep waits too, which leaves a restore time to finish.
 SWEEP_SECONDS = 3600
 POLL_SECONDS = 2
-# A namespace is swept early once it has written this much.
-BUSY_BYTES = retention.NAMESPACE_BYTES // 8
 
 
 class Sweeper:
     def __init__(self, kube: Kube, cache: Cache, store: RevisionStore) -> None:
         self._kube, self._cache, self._store = kube, cache, store
+        # How much each namespace may write before its next early sweep.
+        self._room: dict[str, int] = {}
 
     async def run(self) -> None:
         due = time.monotonic() + SWEEP_SECONDS
         while True:
             await asyncio.sleep(POLL_SECONDS)
-            namespaces = [n for n, size in self._store.bytes_written.items() if size > BUSY_BYTES]
+            written = self._store.bytes_written.items()
+            namespaces = [
+                n for n, size in written if size > self._room.get(n, retention.LEAST_ROOM)
+            ]
             if time.monotonic() > due and not self._store.missing:
                 namespaces, due = list(self._cache.labels), time.monotonic() + SWEEP_SECONDS
+                self._room.clear()
             for namespace in namespaces:
                 try:
                     await self.sweep(namespace)
@@ -67,6 +71,7 @@ class Sweeper:
         keep = {stub.name for stub in kept} - {
             stub.name for stub in retention.over_budget(kept, needed)
         }
+        self._room[namespace] = retention.room(sum(s.size for s in kept if s.name in keep))
         for stubs in by_owner.values():
             for stub in stubs:
                 if stub.name not in keep:

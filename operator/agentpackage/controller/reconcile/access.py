@@ -52,13 +52,13 @@ def access_for(
         raise UnauthorizedError(
             f"the AgentPlatform {name} has no keySecrets.{vendor} for this team"
         )
+    has_sent_stop = run.record.notes.stop_sent or run.record.notes.stop_confirmed
     connection = run.context.connections.get(name, platform, vendor)
     client = connection.client(
         resource.kind,
         run.target,
         secret,
-        urgent=resource.is_stopped
-        and (resource.asks_for_sync or not run.record.notes.stop_confirmed),
+        urgent=resource.is_stopped and (resource.asks_for_sync or not has_sent_stop),
         share=resource.namespace,
         switches_off=resource.is_stopped or resource.is_deleted,
     )

@@ -77,7 +77,7 @@ async def record_intent(run: Reconciliation[Doc], proposal: Proposal[Doc]) -> In
     intent = Intent.model_construct(
         target=run.record.target,
         digest=proposal.digest,
-        fingerprint=fingerprints(kind, desired)[0],
+        fingerprint=next(fingerprints(kind, desired)),
         stops=not kind.runs(desired) and (proposal.stopped_by_us or not was_off),
     )
     run.record = run.record.noting(was_refused=False, approved=await _approval(run, proposal))

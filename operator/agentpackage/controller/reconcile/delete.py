@@ -20,8 +20,6 @@ from agentpackage.kube.events import Event
 from agentpackage.resources.revision import Cause
 
 NEVER_APPLIED = "this resource never applied it"
-
-
 DEACTIVATED = Event("Deactivated", "The agent is switched off. Nothing was destroyed.")
 
 

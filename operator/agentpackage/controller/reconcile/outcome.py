@@ -61,6 +61,8 @@ class Outcome:
     warnings: Sequence[Problem] = ()
     # Whether the platform could not be asked, so that it is worth asking again soon.
     failed: bool = False
+    # Whether a step is left that should follow as soon as nothing more urgent waits.
+    goes_on: bool = False
     # An approval that was used, or is for no plan that waits.
     spent_approval: str | None = None
     # What `drift` was measured from, where measuring it again would mean reading a revision.

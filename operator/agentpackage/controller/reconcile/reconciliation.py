@@ -34,8 +34,13 @@ T = TypeVar("T")
 
 class Reconciliation(Generic[Doc]):
     def __init__(
-        self, context: Context, entry: CachedResource, resource: AgentResource[Doc]
+        self,
+        context: Context,
+        entry: CachedResource,
+        resource: AgentResource[Doc],
+        other_stops_wait: Callable[[], bool] = lambda: False,
     ) -> None:
+        self.other_stops_wait = other_stops_wait
         self.context, self.entry, self.claim = context, entry, entry.claim
         self.writer = Writer(context.kube, context.cache, context.check_lease, resource)
         self.platform = self._platform()

@@ -35,7 +35,7 @@ class AppliedState:
             intent = intent.model_copy(update={"result": None})
         notes = status.record or _notes_of_first_release(status)
         if not resource.is_stopped:
-            notes = notes.model_copy(update={"stop_confirmed": None})
+            notes = notes.model_copy(update={"stop_sent": None, "stop_confirmed": None})
         name = stopper_of(resource)
         # Admission checks a name when it changes. One that we have never seen change is a claim.
         is_unverified = status.record is None or notes.unverified_name == name

@@ -1,5 +1,6 @@
 """Whose an agent is, and how it stands. Apply, stop and delete all start here. It is pure."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
@@ -73,6 +74,7 @@ def is_off_by_us(record: AppliedState) -> bool:
     return record.stopped_by_us if record.applied else record.has_tombstone
 
 
-def fingerprints(kind: Kind[Doc], doc: Doc) -> tuple[str, str]:
+def fingerprints(kind: Kind[Doc], doc: Doc) -> Iterator[str]:
     """The first outlasts a platform's trimming, and is stored. 0.1.0 stored the second."""
-    return kind.fingerprint(tidied(doc)), kind.fingerprint(doc)
+    yield kind.fingerprint(tidied(doc))
+    yield kind.fingerprint(doc)

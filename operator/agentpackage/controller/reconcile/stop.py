@@ -16,11 +16,12 @@ from agentpackage.controller.reconcile.reconciliation import Reconciliation
 from agentpackage.controller.reconcile.state import Ownership, State
 from agentpackage.controller.reconcile.switching_off import (
     applied_spec,
+    confirm_stop,
     observe_settled,
-    switch_off,
+    send_stop,
 )
 from agentpackage.controller.reconcile.writing import OvertakenError
-from agentpackage.core.interfaces import Doc, UnauthorizedError
+from agentpackage.core.interfaces import Doc, Live, UnauthorizedError
 from agentpackage.core.reason import Reason
 from agentpackage.core.switching_off import is_off
 from agentpackage.core.text import summary
@@ -28,6 +29,7 @@ from agentpackage.kube.errors import KubeError
 from agentpackage.resources import names
 from agentpackage.resources.revision import Cause
 
+SWITCHED_OFF = "switched off by the emergency stop"
 NOT_OURS = "Nothing was switched off: this resource never applied an agent."
 # Flux takes over kubectl's fields in one request, and drops them in the next. In between, the stop
 # looks as if Git declared it, so we let go of one only if it has looked so for this long.
@@ -95,10 +97,7 @@ async def _stop(run: Reconciliation[Doc], access: PlatformAccess[Doc] | Outcome)
     is_confirmed = is_confirmed and (is_off(run.observed) or not state.exists)
     match decide_stop(state, equals_spec=matches, is_confirmed=is_confirmed):
         case Ending.ALREADY_OFF:
-            if run.record.applied and not run.record.notes.stop_confirmed:
-                await _record(run, "stopped, and found to be off already")
-            run.record = run.record.noting(stop_confirmed=True)
-            return await _stopped(run)
+            return await _confirmed(run, "stopped, and found to be off already")
         case Ending.NEVER_APPLIED:
             return await _stopped(run, NOT_OURS)
         case Ending.STRANGERS:
@@ -130,10 +129,25 @@ async def _switch_off(
         with suppress(KubeError):
             await run.ensure_finalizer()
             await run.report(Outcome(Reason.APPLYING, "Switching the agent off."))
-    if failure := await switch_off(run, access, applied):
+    if failure := await send_stop(run, access, applied):
         return failure
-    run.record = run.record.noting(stop_confirmed=True)
-    await _record(run, "switched off by the emergency stop")
+    if run.other_stops_wait() and isinstance(run.observed, Live) and not run.record.notes.stop_sent:
+        return await _read_back_later(run)
+    return await confirm_stop(run, access) or await _confirmed(run, SWITCHED_OFF)
+
+
+async def _read_back_later(run: Reconciliation[Doc]) -> Outcome:
+    """A read would spend a request of the rate budget that another agent's stop needs."""
+    run.record, run.state = run.record.noting(stop_sent=True), None
+    await _record(run, SWITCHED_OFF)
+    message = "The platform took the stop. It is read back once the other stops have been sent."
+    return Outcome(Reason.APPLYING, message, goes_on=True)
+
+
+async def _confirmed(run: Reconciliation[Doc], what: str) -> Outcome:
+    if run.record.applied and not (run.record.notes.stop_sent or run.record.notes.stop_confirmed):
+        await _record(run, what)
+    run.record = run.record.noting(stop_sent=False, stop_confirmed=True)
     return await _stopped(run)
 
 

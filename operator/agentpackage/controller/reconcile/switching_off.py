@@ -8,7 +8,7 @@ from agentpackage.controller.reconcile.observe import look_until, note, observe
 from agentpackage.controller.reconcile.outcome import Outcome, refused
 from agentpackage.controller.reconcile.reconciliation import Reconciliation
 from agentpackage.controller.reconcile.state import State, fingerprints
-from agentpackage.core.interfaces import Doc, PlatformError, Refused, Unknown
+from agentpackage.core.interfaces import Doc, Live, PlatformError, Refused, Unknown
 from agentpackage.core.reason import Reason
 from agentpackage.core.switching_off import is_off
 
@@ -34,8 +34,16 @@ async def switch_off(
     run: Reconciliation[Doc], access: PlatformAccess[Doc], applied: Doc | None
 ) -> Outcome | None:
     """None once there is evidence that the agent is off."""
+    return await send_stop(run, access, applied) or await confirm_stop(run, access)
+
+
+async def send_stop(
+    run: Reconciliation[Doc], access: PlatformAccess[Doc], applied: Doc | None
+) -> Outcome | None:
+    """None if the platform took it."""
     run.begin_acting()
-    result = await access.client.deactivate(run.claim.name, applied)
+    seen = run.observed if isinstance(run.observed, Live) else None
+    result = await access.client.deactivate(run.claim.name, applied, seen)
     if isinstance(result, Refused) and applied is None and run.record.applied:
         # The agent as it is may have outgrown the key. What we applied will not have.
         applied = await _last_applied(run) if run.resource.kind.stops_by_applying else None
@@ -45,6 +53,10 @@ async def switch_off(
         return replace(
             outcome, message=f"The agent was not switched off. {outcome.message}", failed=True
         )
+    return None
+
+
+async def confirm_stop(run: Reconciliation[Doc], access: PlatformAccess[Doc]) -> Outcome | None:
     was_readable = not isinstance(run.observed, Unknown)
     note(run, observed := await look_until(run, access, is_off))
     if run.state and run.state.exists and not is_off(observed):

@@ -21,7 +21,7 @@ from agentpackage.controller.reconcile.writing import OvertakenError
 from agentpackage.controller.scheduling import timing
 from agentpackage.controller.scheduling.lock import AgentLock
 from agentpackage.controller.scheduling.queue import LONGEST_RECONCILE, Lane, Queue
-from agentpackage.controller.stops.keepers import Keepers
+from agentpackage.controller.stops.keeper import Keepers
 from agentpackage.core.data import at
 from agentpackage.core.reason import Reason
 from agentpackage.kube.errors import KubeError
@@ -168,13 +168,15 @@ class Dispatcher:
             self._add(entry.uid, Lane.STOP if self._must_stop(entry) else routine)
 
     def _add(self, uid: str, lane: Lane) -> None:
-        if self._cache.listener is not self or (entry := self._cache.agents.get(uid)) is None:
-            return
+        if self._cache.listener is self and (entry := self._cache.agents.get(uid)):
+            self._queue(entry).add(uid, lane, entry.namespace)
+
+    def _queue(self, entry: CachedResource) -> Queue:
         # Resources that name no platform that exists share a queue, so that they cannot add more.
         name = entry.claim.platform if entry.claim.platform in self._cache.platforms else ""
         if (endpoint := (name, entry.kind.vendor)) not in self.queues:
             self.queues[endpoint] = Queue(name, self._work, partial(self._slack_in, *endpoint))
-        self.queues[endpoint].add(uid, lane, entry.namespace)
+        return self.queues[endpoint]
 
     def _budget(self, name: str, vendor: str) -> Budget | None:
         spec = self._cache.spec(name)
@@ -209,7 +211,9 @@ class Dispatcher:
                 # Reading a large resource brings the cache up to date.
                 if (current := self._cache.agents[entry.uid]).claim != entry.claim:
                     raise OvertakenError
-                lock.run = Reconciliation(self._context, current, resource)
+                lock.run = Reconciliation(
+                    self._context, current, resource, self._queue(entry).has_stops
+                )
                 outcome = await reconcile(lock.run)
         except OvertakenError:
             self._add(entry.uid, lane)
@@ -230,6 +234,8 @@ class Dispatcher:
             must_retry = has_failed and not (result == "Unchanged" and lane is Lane.CHECK)
             if not has_failed and entry.uid in self.checked_at:
                 self.checked_at[entry.uid] = started
+            if outcome and outcome.goes_on:
+                self._add(entry.uid, Lane.EDIT)
         metrics.count_reconcile(entry.claim.kind, result, time.monotonic() - started)
         self._plan_next(entry.uid, must_retry=must_retry)
 

@@ -54,6 +54,10 @@ class Queue:
             if uid in waiting:
                 waiting.remove(uid)
 
+    def has_stops(self) -> bool:
+        """Whether one waits for a worker."""
+        return bool(self.waiting[Lane.STOP])
+
     def is_stuck(self, now: float) -> bool:
         """Whether a reconcile has outlived its own deadline, which no platform can make it do."""
         return any(now - started > 2 * LONGEST_RECONCILE for started in self.running.values())
