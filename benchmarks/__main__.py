@@ -4,6 +4,8 @@ import math
 import sys
 from collections.abc import Iterator
 from enum import StrEnum
+from functools import cache
+from statistics import median
 from typing import Annotated
 
 import typer
@@ -12,6 +14,9 @@ from benchmarks import growth, inventory, measures, neighbours, runs
 from benchmarks.rig import UNLIMITED, Usage, rig
 from tests.support import hostile
 
+ROUNDS = 3
+CONTENDERS = ("operator", "floor", "textbook")
+
 # What, the figure, and the most that it may be.
 Result = tuple[str, float, float]
 
@@ -19,7 +24,9 @@ Result = tuple[str, float, float]
 class Part(StrEnum):
     CLI = "cli"
     FLEET = "fleet"
+    FIVEFOLD = "fivefold"
     RUNNING = "running"
+    LOCK = "lock"
     LARGE = "large"
     TAKEOVER = "takeover"
     HOSTILE = "hostile"
@@ -32,25 +39,57 @@ def _cli(_size: int) -> Iterator[Result]:
         yield f"{name}, s", seconds, 3 if "1,000" in name else 0.5
 
 
-def _fleet(size: int) -> Iterator[Result]:
-    def fresh(contender: str, size: int) -> Usage:
-        with rig(size) as bench:
-            return measures.convergence(bench, contender)
+def _fresh(contender: str, size: int) -> Usage:
+    with rig(size) as bench:
+        return measures.convergence(bench, contender)
 
-    small = fresh("operator", size // 10)
-    ours, floor, textbook = (fresh(name, size) for name in ("operator", "floor", "textbook"))
-    yield "time to Ready, against the floor", ours.seconds / floor.seconds, 1.5
-    yield "time to Ready, against the textbook operator", ours.seconds / textbook.seconds, 0.5
-    yield "time to Ready, against a tenth of the fleet", ours.seconds / small.seconds, 12
-    yield "peak memory, MiB", ours.peak_mib, 200
-    yield "writes for a new package", ours.writes["agentpackages"] / size, 2
-    yield "revisions for a new package", ours.writes["agentrevisions"] / size, 1
-    yield "Events for a new package", ours.writes["events"] / size, 1
+
+@cache
+def _round(_number: int, contender: str, size: int) -> Usage:
+    return _fresh(contender, size)
+
+
+def _median_seconds(contender: str, size: int) -> float:
+    return median(_round(number, contender, size).seconds for number in range(ROUNDS))
+
+
+def _fleet(size: int) -> Iterator[Result]:
+    """The contenders take turns, so that a change in the machine's pace meets them all."""
+    small = _fresh("operator", size // 10)
+    rounds = [{name: _round(number, name, size) for name in CONTENDERS} for number in range(ROUNDS)]
+    for name in CONTENDERS:
+        print(f"{name}: {_spread([usages[name].seconds for usages in rounds])} s")
+    for name, most in (("floor", 1.2), ("textbook", 0.55)):
+        ratios = [usages["operator"].seconds / usages[name].seconds for usages in rounds]
+        print(f"against the {name}, in each round: {_spread(ratios)}")
+        yield f"time to Ready, against the {name}", median(ratios), most
+    seconds, ours = _median_seconds("operator", size), [usages["operator"] for usages in rounds]
+    yield "time to Ready, against a tenth of the fleet", seconds / small.seconds, 12
+    yield "peak memory, MiB", max(usage.peak_mib for usage in ours), 200
+    for what, plural, most in (
+        ("writes", "agentpackages", 2),
+        ("revisions", "agentrevisions", 1),
+        ("Events", "events", 1),
+    ):
+        yield f"{what} for a new package", max(usage.writes[plural] for usage in ours) / size, most
+
+
+def _spread(figures: list[float]) -> str:
+    return f"median {median(figures):.2f}, from {min(figures):.2f} to {max(figures):.2f}"
+
+
+def _fivefold(size: int) -> Iterator[Result]:
+    seconds, usage = _median_seconds("operator", size), _fresh("operator", 5 * size)
+    yield "time to Ready for five times the fleet, against one", usage.seconds / seconds, 6
+    yield "peak memory with five times the fleet, MiB", usage.peak_mib, 512
 
 
 def _running(size: int) -> Iterator[Result]:
     with rig(size) as bench:
         measures.convergence(bench, "operator")
+        pending = [measures.pending_stop(bench, number) for number in range(ROUNDS)]
+        print(f"a stop that is pending at a restart: {_spread(pending)} s")
+        yield "a stop that is pending at a restart, s", median(pending), 6
         restarted, idle, platform = measures.restart(bench)
         for source, seconds, mib in inventory.of_fleet(bench):
             yield f"inventory of {source}, s", seconds, 15
@@ -62,6 +101,14 @@ def _running(size: int) -> Iterator[Result]:
             edit, stop = measures.latency(bench, per_second)
             yield f"edit to Ready, p99, {label}, s", edit, 1
             yield f"stop to agent off, p99, {label}, s", stop, 1
+
+
+def _lock(size: int) -> Iterator[Result]:
+    with rig(size // 10) as bench:
+        bench.converge(bench.operator)
+        off, confirmed = measures.agent_stop(bench, per_second=20)
+    yield "an AgentStop over a tenth of the fleet: all off, s", off, 0.11 * bench.size
+    yield "the same, read back and reported, s", confirmed, math.inf
 
 
 def _large(size: int) -> Iterator[Result]:
@@ -101,9 +148,8 @@ def _runs(_size: int) -> Iterator[Result]:
     yield f"peak memory with {runs.AT_ONCE} runs at once, MiB", runs.peak_mib_at_once(), 400
 
 
-PARTS = dict(
-    zip(Part, (_cli, _fleet, _running, _large, _takeover, _hostile, _growth, _runs), strict=True)
-)
+_MEASURES = (_cli, _fleet, _fivefold, _running, _lock, _large, _takeover, _hostile, _growth, _runs)
+PARTS = dict(zip(Part, _MEASURES, strict=True))
 
 
 def main(

@@ -1,6 +1,7 @@
 """What the floor and the textbook operator share: the same calls as ours, with no logic."""
 
 import os
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
@@ -33,20 +34,31 @@ async def apply(platform: aiohttp.ClientSession, name: str, spec: dict[str, Any]
 
 
 def revision(name: str, spec: dict[str, Any], status: dict[str, Any]) -> dict[str, Any]:
+    """As ours for a new agent: the document, and each of its values again as a change."""
     labels = {f"agentpackage.dev/{key}": name for key in ("resource", "kind", "cause", "target")}
+    notes = {f"agentpackage.dev/{key}": "1" for key in ("number", "time", "bytes")}
     return {
         "apiVersion": "agentpackage.dev/v1",
         "kind": "AgentRevision",
-        "metadata": {"name": f"{name}-1", "labels": labels},
+        "metadata": {"name": f"{name}-1", "labels": labels, "annotations": notes},
         "spec": {
             "resource": {"kind": "AgentPackage", "name": name},
             "cause": "Apply",
             "time": status["history"][0]["appliedAt"],
             "target": "-",
             "document": document(name, spec),
+            "changes": list(_changes(spec, "spec")),
             "applied": status["applied"],
         },
     }
+
+
+def _changes(value: Any, path: str) -> Iterator[dict[str, Any]]:
+    if not isinstance(value, dict):
+        yield {"path": path, "to": value, "effect": "Neutral"}
+        return
+    for key, child in value.items():
+        yield from _changes(child, f"{path}.{key}")
 
 
 def status(generation: int, version: str, agent_id: str) -> dict[str, Any]:
@@ -68,6 +80,15 @@ def status(generation: int, version: str, agent_id: str) -> dict[str, Any]:
             {"type": "Drifted", "status": "False", "reason": "NoDrift", **shared},
             {"type": "Running", "status": "True", "reason": "SwitchedOn", **shared},
         ],
-        "record": {"revision": "-", "approval": "Never"},
+        "record": {"revision": "-", "operatorNamespace": "-"},
+        "authority": {
+            **dict.fromkeys(("email", "slack", "teams"), "none"),
+            **dict.fromkeys(("mailbox", "supervisor"), "-"),
+            "source": "live",
+            "review": "partial",
+            "knowledge": ["-"],
+            "tools": ["-", "+"],
+            "usdPerDay": 10,
+        },
         "history": [{"version": version, "appliedAt": now, "summary": "a new agent"}],
     }

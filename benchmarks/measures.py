@@ -19,6 +19,7 @@ from hack.tools import program
 
 WINDOW_SECONDS = 30
 SAMPLES = 100
+STOP = {"metadata": {"annotations": {names.STOP: "benchmark"}}}
 
 
 def command_line() -> dict[str, float]:
@@ -47,6 +48,37 @@ def convergence(bench: Rig, contender: str) -> Usage:
     print(f"  writes for each: {writes}\n  CPU seconds: {cpu}")
     print(f"  the platform's peak memory: {peak_mib(bench.platform):.0f} MiB")
     return usage
+
+
+def pending_stop(bench: Rig, number: int) -> float:
+    """From process start until an agent is off that was stopped while no operator ran."""
+    name = sorted(f"agent-{n}" for n in range(bench.size))[-1 - number]  # It is listed last.
+    bench.stack.cluster.call("PATCH", names.AGENT_PACKAGE.path("default", name), STOP).checked()
+    started = time.monotonic()
+    bench.operator.start()
+    seconds = since(started, partial(bench.is_off, name), pause=0.05)
+    reported = ("wait", "--for=condition=Running=False", f"agentpackage/{name}")
+    bench.stack.cluster.kubectl(*reported)
+    bench.operator.stop()
+    return seconds
+
+
+def agent_stop(bench: Rig, per_second: int) -> tuple[float, float]:
+    """Until the platform shows every agent as off, and until the AgentStop says so."""
+    cluster, api = bench.stack.cluster, names.AGENT_STOP
+    pace = {"spec": {"requestsPerSecond": per_second}}
+    cluster.call("PATCH", names.AGENT_PLATFORM.path(name="default"), pace).checked()
+    time.sleep(3)
+    stop = {"metadata": {"name": "all"}, "spec": {"reason": "benchmark"}}
+    started = time.monotonic()
+    cluster.call("POST", api.path(), {"apiVersion": api.api_version, "kind": api.kind, **stop})
+    for number in range(bench.size):
+        off = since(started, partial(bench.is_off, f"agent-{number}"), pause=0.1)
+
+    def is_reported() -> bool:
+        return bool(at(cluster.call("GET", api.path(name="all")).json, "status.off") == bench.size)
+
+    return off, since(started, is_reported, pause=0.5)
 
 
 def restart(bench: Rig) -> tuple[int, int, int]:
@@ -80,10 +112,6 @@ def latency(bench: Rig, per_second: int) -> tuple[float, float]:
         resource = cluster.call("GET", names.AGENT_PACKAGE.path("default", name)).json
         return bool(resource["status"]["appliedVersion"] == "2.0.0")
 
-    def is_off(name: str) -> bool:
-        url = f"{bench.stack.platform_url}/api/app/provisioning/agent-packages/{name}/export"
-        return not at(web.call("GET", url, token=bench.key).json, "spec.agent.isActive")
-
     def sampled(patch: object, is_done: Callable[[str], bool]) -> float:
         times = []
         for name in (f"agent-{number}" for number in range(first, first + SAMPLES)):
@@ -95,7 +123,7 @@ def latency(bench: Rig, per_second: int) -> tuple[float, float]:
 
     started, reads = time.monotonic(), bench.platform_requests().total()
     edit = sampled({"spec": {"package": {"version": "2.0.0"}}}, is_ready)
-    stop = sampled({"metadata": {"annotations": {names.STOP: "benchmark"}}}, is_off)
+    stop = sampled(STOP, bench.is_off)
     rate = (bench.platform_requests().total() - reads) / (time.monotonic() - started)
     print(f"latency, at {rate:.0f} requests a second: edit {edit:.2f} s, stop {stop:.2f} s (p99)")
     return edit, stop
@@ -128,7 +156,7 @@ def p99(times: list[float]) -> float:
 
 def since(started: float, is_done: Callable[[], bool], pause: float = 0.01) -> float:
     while not is_done():
-        if time.monotonic() - started > 120:
+        if time.monotonic() - started > 600:
             raise TimeoutError("the operator did not act")
         time.sleep(pause)
     return time.monotonic() - started

@@ -1,5 +1,6 @@
 """A fresh control plane and embedded platform, filled with packages, and the gauges to read."""
 
+import asyncio
 import os
 import random
 import re
@@ -8,18 +9,19 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.request import Request, urlopen
 
+import aiohttp
 from prometheus_client.parser import text_string_to_metric_families
 
-from agentpackage.core.data import Json, put
+from agentpackage.core.data import Json, at, put
 from agentpackage.resources import files
 from agentpackage.resources.names import AGENT_PACKAGE
 from hack import web
+from hack.cluster import ControlPlane
 from hack.pods import Pod
 from hack.processes import Process
 from hack.stack import Stack, embedded_key, local_stack
@@ -105,6 +107,10 @@ class Rig:
                     version = seen[1].decode() if seen else ""  # After a 410, from the present.
                     yield event
 
+    def is_off(self, name: str) -> bool:
+        url = f"{self.stack.platform_url}/api/app/provisioning/agent-packages/{name}/export"
+        return at(web.call("GET", url, token=self.key).json, "spec.agent.isActive") is False
+
     def kubernetes_writes(self) -> Counter[str]:
         """By resource, as the API server counts them."""
         lines = self.stack.cluster.call("GET", "/metrics").data.decode().splitlines()
@@ -144,14 +150,21 @@ def rig(size: int, characters: int = 2000) -> Iterator[Rig]:
         operator, platform = stack.start()
         operator.stop()
 
-        def create(number: int) -> None:
-            stack.cluster.call(
-                "POST", AGENT_PACKAGE.path("default"), package(number, characters)
-            ).checked()
-
-        with ThreadPoolExecutor(8) as pool:
-            list(pool.map(create, range(size)))
+        asyncio.run(_fill(stack.cluster, size, characters))
         yield Rig(stack, operator, platform, embedded_key(stack.cluster), size)
+
+
+async def _fill(cluster: ControlPlane, size: int, characters: int) -> None:
+    numbers, url = iter(range(size)), cluster.url + AGENT_PACKAGE.path("default")
+    headers = {"Authorization": f"Bearer {cluster.token}"}
+
+    async def create() -> None:
+        for number in numbers:
+            async with kube.post(url, json=package(number, characters), ssl=cluster.tls) as reply:
+                await reply.read()
+
+    async with aiohttp.ClientSession(headers=headers, raise_for_status=True) as kube:
+        await asyncio.gather(*(create() for _ in range(16)))
 
 
 def samples(text: str, name: str) -> Iterator[tuple[dict[str, str], float]]:
