@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from agentpackage.cli import changes
+from agentpackage.core.plan import Change, Effect
 from agentpackage.resources import yaml_text
 from hack.processes import free_port
 from tests.support.documents import SME, definition, definition_resource, package, package_resource
@@ -53,11 +55,10 @@ def test_widening_comes_first_and_prose_is_a_diff(online):
             "! widens   spec.agent.outbound.email: internal -> any",
             "  narrows  spec.agent.limits.maxDailyUsageCost: 10 -> 5",
             "           spec.agent.instructions:",
-            "           @@ -1,3 +1,3 @@",
+            "           @@ -1,2 +1,2 @@",
             "            One.",
             "           -Two.",
             "           +Three.\\x1b[2J",
-            "            ",
             "",
             "Plan: 1 to update, 0 unchanged. 1 agent would gain authority.",
         ],
@@ -93,6 +94,21 @@ def test_json_has_changes_failures_and_warnings_of_both_kinds(online):
         ("Create", True, ["unresolved-guardrail"]),
         ("None", False, ["sticky_value_kept"]),
     ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "last"),
+    [
+        (None, "One.\n", "+One."),
+        ("Old.", "One.\n", "+One."),
+        ("One.\n", "One.\n\n", "+"),
+        ("One.", "One.\n", "\\ the line break at its end is added"),
+        ("One.\n", "One.", "\\ the line break at its end is removed"),
+    ],
+)
+def test_a_last_line_break_is_shown_only_if_it_is_the_change(old, new, last):
+    text, _ = changes.lines(Change("spec.agent.instructions", old, new, Effect.NEUTRAL))[-1]
+    assert text.strip() == last
 
 
 def test_in_markdown_users_text_stays_inside_the_fence(against):

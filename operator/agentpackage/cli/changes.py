@@ -65,12 +65,18 @@ def _text(value: Json, indent: int | None = None) -> str:
     return json.dumps(value, ensure_ascii=False, indent=indent, sort_keys=True)
 
 
+def _rows(value: Json) -> list[str]:
+    return [] if value is None else _text(value, indent=2).removesuffix("\n").split("\n")
+
+
 def _diff(old: Json, new: Json) -> Iterator[str]:
-    before, after = ([] if v is None else _text(v, indent=2).split("\n") for v in (old, new))
+    before, after = _rows(old), _rows(new)
     # In a list or an object, the lines around a change say what it applies to, so all are shown.
     is_prose = isinstance(old, str) and isinstance(new, str)
     context = CONTEXT_LINES if is_prose else len(before)
-    if before and after and before != after and len(before) * len(after) <= MOST_LINE_PAIRS:
+    if is_prose and before == after and old != new:
+        yield f"\\ the line break at its end is {'added' if len(new) > len(old) else 'removed'}"
+    elif before and after and before != after and len(before) * len(after) <= MOST_LINE_PAIRS:
         rows = list(difflib.unified_diff(before, after, lineterm="", n=context))
         yield from rows[2 if is_prose else 3 :]
     else:
