@@ -54,6 +54,15 @@ def test_a_selector_that_cannot_be_read_locks_nothing(run, selector):
     assert "cannot read" in run("stop", "-A", "-l", selector, "--lock", "never").stderr
 
 
+@pytest.mark.parametrize("name", ["", "package/"])
+def test_an_empty_name_stops_nothing(run, team, embedded, name):
+    team.package().becomes("Synced")
+    done = run("stop", name, "-n", team.namespace)
+    assert embedded.agent()["isActive"]
+    assert done.returncode == 2
+    assert "must not be empty" in done.stderr
+
+
 def test_start_fails_for_an_agent_that_stays_off_on_the_platform(run, team, embedded):
     desk = team.package()
     desk.becomes("Synced")

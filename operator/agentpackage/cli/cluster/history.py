@@ -70,10 +70,10 @@ async def _read(selection: Selection, kube: Kube) -> list[RevisionSpec]:
     """Oldest first."""
     [given] = selection.names
     kinds, name = split(given)
-    if object_name(str(name)) != name:
+    if object_name(name) != name:
         raise CommandError(f"{given} is not the name of a resource")
     path = AGENT_REVISION.path(selection.namespace or kube.namespace)
-    labels = f"{RESOURCE_LABEL}={label_of(str(name))},{CAUSE_LABEL}!={Cause.PLAN}"
+    labels = f"{RESOURCE_LABEL}={label_of(name)},{CAUSE_LABEL}!={Cause.PLAN}"
     listed = [raw async for raw in kube.items(path, labelSelector=labels)]
     listed.sort(key=lambda raw: (Stub.of(raw).time, Stub.of(raw).number))
     wanted = [(kind.api.kind, name) for kind in kinds]

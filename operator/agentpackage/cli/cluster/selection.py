@@ -78,7 +78,7 @@ class Selection:
         namespace = None if self.all_namespaces else self.namespace or kube.namespace
         query = {"labelSelector": self.selector} if self.selector else {}
         found, errors = {}, {}
-        for kinds, name in [split(name) for name in self.names] or [(KINDS, None)]:
+        for kinds, name in [split(name) for name in self.names] or [(KINDS, "")]:
             named = {"fieldSelector": f"metadata.name={name}"} if name else {}
             for kind in kinds:
                 try:
@@ -114,7 +114,7 @@ class Selection:
             kinds, name = split(given)
             if not any(r.name == name and r.kind in kinds for r in resources):
                 others = await replace(self, names=[], missed=set()).read(kube)
-                hint = did_you_mean(str(name), (other.name for other in others))
+                hint = did_you_mean(name, (other.name for other in others))
                 fault = f"there is no {given} in {self.where(kube)}{hint}"
                 if not (self.goes_on and resources):
                     raise CommandError(fault)
@@ -126,8 +126,10 @@ class Selection:
         return {kind for name in self.names for kind in split(name)[0]} or set(KINDS)
 
 
-def split(given: str) -> tuple[Sequence[AgentKind[Any]], str | None]:
+def split(given: str) -> tuple[Sequence[AgentKind[Any]], str]:
     spelling, _, name = given.rpartition("/")
+    if not name:
+        raise CommandError("the name of a resource must not be empty")
     if not spelling:
         return KINDS, name
     if (kind := SPELLINGS.get(spelling.lower().partition(".")[0])) is None:
