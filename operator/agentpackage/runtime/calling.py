@@ -11,11 +11,11 @@ from agentpackage.core.data import Json, loads
 from agentpackage.core.text import line, summary
 from agentpackage.runtime import spending
 from agentpackage.runtime.approvals import TOOL_GATE, Question
-from agentpackage.runtime.arguments import check_arguments
 from agentpackage.runtime.context import Context
 from agentpackage.runtime.failure import RunError
 from agentpackage.runtime.limits import Limits, Refusal
 from agentpackage.runtime.records import Run
+from agentpackage.runtime.schemas import check_arguments
 from agentpackage.runtime.tools import Call, Result, Waiting
 
 LONGEST_ARGUMENTS = LONGEST_RESULT = 64 * 2**10

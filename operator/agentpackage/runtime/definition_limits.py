@@ -9,18 +9,27 @@ from agentpackage.core.text import summary
 from agentpackage.kindgi import gates
 from agentpackage.kindgi.definition import Definition
 from agentpackage.resources.run_settings import RunSettings
-from agentpackage.runtime import fields, retrieval, routing
+from agentpackage.runtime import fields, routing
 from agentpackage.runtime.directory import Agent
-from agentpackage.runtime.limits import LONGEST_RUN_SECONDS, MOST_STEPS, Gate, Grant, Limits, served
+from agentpackage.runtime.limits import (
+    LONGEST_RUN_SECONDS,
+    MOST_STEPS,
+    Gate,
+    Grant,
+    Limits,
+    Retrieval,
+    served,
+)
 
-# So that its end is still a date.
+# A longer wait for an approval could end later than a date can express.
 LONGEST_WAIT_MS = 366 * 24 * 3600 * 1000
+DEFAULT_RESULTS, MOST_RESULTS = 10, 100
 
 
 def of(agent: Agent, definition: Definition, settings: RunSettings) -> Limits | list[Problem]:
     raw = definition.wire()
     problems = [*fields.refusals(fields.DEFINITION, raw), *_unresolved(agent, definition, settings)]
-    planned = list(retrieval.planned(definition, agent.project, settings))
+    planned = list(_retrieval(definition, agent.project, settings))
     problems += (one for one in planned if isinstance(one, Problem))
     if isinstance(model := routing.choose(definition, settings.models), Problem):
         return [*problems, model]
@@ -30,8 +39,8 @@ def of(agent: Agent, definition: Definition, settings: RunSettings) -> Limits | 
     def declared(path: str, default: Json) -> Json:
         return default if (value := at(raw, path)) is None else value
 
-    patience = min(declared(f"{gates.HITL}.timeoutMs", 24 * 3600 * 1000), LONGEST_WAIT_MS)
-    gate = Gate(gates.reviewer(raw), seconds=patience / 1000, escalates=True)
+    wait_ms = min(declared(f"{gates.HITL}.timeoutMs", 24 * 3600 * 1000), LONGEST_WAIT_MS)
+    gate = Gate(gates.reviewer(raw), seconds=wait_ms / 1000, escalates=True)
     turns = gates.review_after(raw)
     return Limits(
         agent,
@@ -72,3 +81,31 @@ def _unresolved(agent: Agent, definition: Definition, settings: RunSettings) -> 
                 f"cannot be enforced until the tenant file's guardrails define {summary(name)}"
             )
             yield Problem("unresolved-guardrail", join("guardrails", index), message)
+
+
+def _retrieval(
+    definition: Definition, project: str | None, settings: RunSettings
+) -> Iterator[Retrieval | Problem]:
+    """Only what a folder of text can do in place of Kindgi's memory. The rest is refused."""
+    for index, intent in enumerate(definition.retrieval):
+        path = join("retrieval", index)
+        if intent.source == "conversations":
+            yield _refused(join(path, "source"), "conversations are not searched")
+        elif intent.scope not in ("tenant", "same-project"):
+            yield _refused(join(path, "scope"), "facts belong to the tenant, or to a project")
+        elif intent.mode == "semantic":  # With no embeddings, Kindgi too takes `both` as `keyword`.
+            yield _refused(join(path, "mode"), "facts are searched only by keyword")
+        else:
+            owners = {project, None} if intent.scope == "tenant" else {project}
+            most = min(intent.limit or DEFAULT_RESULTS, MOST_RESULTS)
+            for place, kind in enumerate(intent.types or []):
+                facts = settings.facts.get(kind)
+                if facts and (facts.project and facts.project.lower()) in owners:
+                    yield Retrieval(kind, facts.folder, most, intent.mode is not None)
+                else:
+                    why = f"the tenant file's facts have no {summary(kind)} in that scope"
+                    yield _refused(join(path, "types", place), why)
+
+
+def _refused(path: str, why: str) -> Problem:
+    return Problem("cannot_be_enforced", path, f"cannot be enforced: {why}")

@@ -22,7 +22,7 @@ class Sandbox:
         self._turns = FairLock()
 
     async def call(self, agent: str, job: str, **arguments: Json) -> dict[str, Json]:
-        """One of the jobs in `sandboxed`. The answer has `error` if it failed."""
+        """One of the jobs in `sandbox_worker`. The answer has `error` if it failed."""
         async with self._turns.held_by(agent):
             try:
                 process = self._process or await self._start()
@@ -47,7 +47,7 @@ class Sandbox:
             await process.communicate()
 
     async def _start(self) -> Process:
-        command = sys.executable, "-P", "-m", "agentpackage.runtime.sandboxed"
+        command = sys.executable, "-P", "-m", "agentpackage.runtime.sandbox_worker"
         self._process = await asyncio.create_subprocess_exec(
             *command, stdin=PIPE, stdout=PIPE, limit=LONGEST_ANSWER, start_new_session=True
         )

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Literal, Protocol
 
 from agentpackage.core.data import Json
-from agentpackage.runtime.arguments import SLOW_KEYWORDS
 from agentpackage.runtime.limits import Gate, Grant, Limits, Refusal
 from agentpackage.runtime.records import Run
+from agentpackage.runtime.schemas import SLOW_KEYWORDS
 
 
 @dataclass(frozen=True)

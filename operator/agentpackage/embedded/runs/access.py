@@ -5,13 +5,13 @@ from typing import Annotated
 
 from pydantic import Field
 
+from agentpackage.core.ceiling import covers
 from agentpackage.core.data import Json
 from agentpackage.core.model import Model, Uuid
 from agentpackage.core.text import summary
-from agentpackage.embedded.runs.directory import is_within
-from agentpackage.embedded.tenant import Caller, Scope
+from agentpackage.embedded.tenant import Caller, Key, Scope
 from agentpackage.runtime.approvals import Reviewer
-from agentpackage.runtime.directory import Agent
+from agentpackage.runtime.directory import PACKAGE_PREFIX, Agent
 from agentpackage.runtime.engine import Engine
 from agentpackage.runtime.failure import RunError
 from agentpackage.runtime.records import Approval, Run
@@ -45,11 +45,11 @@ class Access:
 
     def agent(self, ref: str) -> Agent | None:
         agent = self.engine.context.directory.agent(ref)
-        return agent if agent and is_within(self.caller.key, ref, agent.project) else None
+        return agent if agent and _is_within(self.caller.key, ref, agent.project) else None
 
     def run(self, run_id: str) -> Run | None:
         run = self.engine.context.records.run(run_id.lower())
-        return run if run and is_within(self.caller.key, run.agent, run.project) else None
+        return run if run and _is_within(self.caller.key, run.agent, run.project) else None
 
     def approval(self, approval_id: str) -> Approval | None:
         approval = self.engine.context.records.approval(approval_id.lower())
@@ -81,3 +81,12 @@ class Access:
         if not last.ended:  # Turns side by side would slip past `afterTurns`.
             raise RunError("conversation-busy", f"its run {last.id} has not ended")
         run.conversation, run.turn = conversation, last.turn + (last.status == "completed")
+
+
+def _is_within(key: Key, ref: str, project: str | None) -> bool:
+    """Whether a key may know of an agent's runs."""
+    if (ceiling := key.ceiling) is None:
+        return True
+    projects = ceiling.projects and [one.lower() for one in ceiling.projects]
+    is_named = covers(ceiling.names, ref.removeprefix(PACKAGE_PREFIX))
+    return is_named and (project is None or covers(projects, project))

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 
-from agentpackage.core.ceiling import covers
 from agentpackage.core.data import at, without
 from agentpackage.embedded.kindgi.registry import ADDED_FIELDS, Registered
 from agentpackage.embedded.store import Store
-from agentpackage.embedded.tenant import Key, Tenant, TenantFile
+from agentpackage.embedded.tenant import Tenant, TenantFile
 from agentpackage.kindgi.definition import Definition
 from agentpackage.outermind.document import Package
 from agentpackage.runtime.directory import PACKAGE_PREFIX, Agent, Directory
@@ -63,12 +62,3 @@ class StoredAgents(Directory):
         }
         doc = Definition.model_validate(without(row, *ADDED_FIELDS))
         return Agent(name, name, doc.version, doc, serving is not None, name, project, pins)
-
-
-def is_within(key: Key, ref: str, project: str | None) -> bool:
-    """Whether a key may know of an agent's runs."""
-    if (ceiling := key.ceiling) is None:
-        return True
-    projects = ceiling.projects and [one.lower() for one in ceiling.projects]
-    is_named = covers(ceiling.names, ref.removeprefix(PACKAGE_PREFIX))
-    return is_named and (project is None or covers(projects, project))

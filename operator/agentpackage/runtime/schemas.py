@@ -1,27 +1,33 @@
-"""The process behind `sandbox`. It reads one job from each line, and answers with one line."""
+"""Checks what a model wrote against a JSON Schema: a tool call's arguments, or an answer."""
 
-import json
 import re
-import resource
-import signal
-import sys
-from collections.abc import Callable
 from itertools import islice
 
 from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+from jsonschema.validators import validator_for
 from referencing import Registry
 
 from agentpackage.core.data import Json, join, loads
 from agentpackage.core.text import line
-from agentpackage.runtime.arguments import check_arguments
-from agentpackage.runtime.mail.letter import read
-from agentpackage.runtime.rendering import render
 
-MOST_BYTES = 192 * 2**20
-# It ends itself if the platform has died, and is no longer there to end it.
-LAST_RESORT_SECONDS = 10
+# With one of these, even a short input can take very long to check, so the sandbox checks it.
+SLOW_KEYWORDS = ('"pattern', '"uniqueItems"', '"$ref"')
 MOST_FAULTS = 20
 _FENCED = re.compile(r"```(?:json)?\s*\n(.*?)\n?```", re.I | re.S)
+
+
+def check_arguments(schema: Json, arguments: Json) -> dict[str, str]:
+    """The result is empty if they are valid, and otherwise has `error`."""
+    try:
+        # With an empty registry, a remote $ref is never fetched.
+        validator = validator_for(schema, default=Draft202012Validator)(schema, registry=Registry())
+        error = best_match(validator.iter_errors(arguments))
+    except Exception:  # The schema is another program's, and may be anything.
+        return {"error": "they cannot be checked, since the tool's schema is not usable"}
+    if error is None:
+        return {}
+    return {"error": line(f"{join('', *error.absolute_path) or 'arguments'}: {error.message}")}
 
 
 def check_output(schema: Json, text: str) -> dict[str, Json]:
@@ -47,29 +53,3 @@ def _nullable(node: Json) -> Json:
     if node.get("nullable") is True and (kind := node.get("type")):
         node["type"] = [*(kind if isinstance(kind, list) else [kind]), "null"]
     return node
-
-
-JOBS: dict[str, Callable[..., Json]] = {
-    "render": render,
-    "check": check_output,
-    "arguments": check_arguments,
-    "mail": read,
-}
-
-
-def main() -> None:
-    resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
-    print(flush=True)
-    for request in sys.stdin:
-        job, arguments = json.loads(request)
-        signal.alarm(LAST_RESORT_SECONDS)
-        try:
-            answer = JOBS[job](**arguments)
-        except Exception as error:
-            answer = {"error": f"it failed with {type(error).__name__}"}
-        signal.alarm(0)
-        print(json.dumps(answer), flush=True)
-
-
-if __name__ == "__main__":
-    main()
