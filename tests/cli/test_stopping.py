@@ -63,6 +63,18 @@ def test_an_empty_name_stops_nothing(run, team, embedded, name):
     assert "must not be empty" in done.stderr
 
 
+def test_a_start_that_waits_names_the_command_that_approves_it(run, team):
+    desk = team.package()
+    desk.becomes("Synced")
+    desk.edit({"spec.sync.approval": "Widening"}).stop().becomes("Stopped")
+    done = run("start", desk.name, "-n", team.namespace)
+    assert done.returncode == 1
+    verdict, _, command = done.stdout.splitlines()
+    assert verdict.endswith("invoice-desk: NOT started: AwaitingApproval.")
+    assert run(*command.split()[1:], "--yes").returncode == 0
+    desk.becomes("Synced")
+
+
 def test_start_fails_for_an_agent_that_stays_off_on_the_platform(run, team, embedded):
     desk = team.package()
     desk.becomes("Synced")

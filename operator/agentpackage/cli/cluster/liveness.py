@@ -21,6 +21,9 @@ USUAL_NAMESPACE = "agentpackage-system"
 PATIENCE = 2.5 * lease.RENEW_EVERY
 POLL_SECONDS = 0.25
 
+# `is_running`, in the background while a command waits for the operator.
+Check = asyncio.Task[bool | None]
+
 
 async def is_running(kube: Kube, resources: Sequence[Resource]) -> bool | None:
     """None if its Lease cannot be read. Our clock is trusted only to say that it is alive."""
@@ -38,6 +41,10 @@ async def is_running(kube: Kube, resources: Sequence[Resource]) -> bool | None:
     except KubeError as error:
         return False if namespace and error.status == HTTPStatus.NOT_FOUND else None
     return True
+
+
+def found_down(check: Check) -> bool:
+    return check.done() and check.result() is False
 
 
 def _is_fresh(renewed: str) -> bool:

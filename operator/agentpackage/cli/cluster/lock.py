@@ -135,16 +135,16 @@ async def _wait(
 ) -> tuple[Json, bool]:
     """The AgentStop as it was last seen, and whether the operator is down."""
     deadline = time.monotonic() + seconds
-    is_running = asyncio.create_task(liveness.is_running(kube, await liveness.any_agent(kube)))
+    check = asyncio.create_task(liveness.is_running(kube, await liveness.any_agent(kube)))
     try:
         while True:
             stop = await kube.get(AGENT_STOP.path(name=name))
-            is_down = is_running.done() and is_running.result() is False
+            is_down = liveness.found_down(check)
             if is_done(stop) or is_down or time.monotonic() > deadline:
                 return stop, is_down and not is_done(stop)
             await asyncio.sleep(POLL_SECONDS)
     finally:
-        is_running.cancel()
+        check.cancel()
 
 
 def _has_settled(stop: Json) -> bool:

@@ -5,7 +5,7 @@ import time
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from itertools import chain
 
 from agentpackage.cli.cluster import liveness
 from agentpackage.cli.cluster.fallback import suggest_direct_stop
@@ -41,9 +41,10 @@ class Request:
     patch: Json
     is_answered: Test
     succeeded: Test
-    even_so: str = ""  # what has happened if the answer is no
+    even_so: str = ""  # what the patch has done even if the request fails
     is_stop: bool = False
-    # The annotation that takes the user's name.
+    is_start: bool = False
+    # The annotation that records who made the request.
     signed_in: str | None = None
 
     def signed(self, name: str | None) -> "Request":
@@ -61,28 +62,7 @@ def stop(why: str) -> Request:
 
 def start() -> Request:
     request = _with_sync("started", {names.STOP: None, names.STOPPED_BY: None}, _is_started)
-    return replace(request, even_so="The stop annotation is removed. ")
-
-
-def run_start(selection: Selection, seconds: float) -> int:
-    """It leaves alone what is not stopped, and says so."""
-
-    async def work(kube: Kube, resources: list[Resource]) -> int:
-        if not resources:
-            raise CommandError(f"no agent in {selection.where(kube)} matches")
-        selection.name_context()
-        stopped, code = [], FINE
-        for resource in resources:
-            if resource.is_stopped or resource.status.reason == Reason.STOPPED:
-                stopped.append((resource, start()))
-            elif (running := resource.status.condition("Running")) and running.status == "False":
-                code, more = FINDINGS, "See `agentpkg status` for how to switch it on"
-                say(f"{resource}: was not stopped, and is off even so. {more}.", "yellow")
-            else:
-                say(f"{resource}: was not stopped, so there is nothing to start")
-        return max(code, await carry_out(kube, selection, stopped, seconds) if stopped else FINE)
-
-    return selection.run(work)
+    return replace(request, is_start=True, even_so="The stop annotation is removed. ")
 
 
 def sync() -> Request:
@@ -103,59 +83,76 @@ PLAIN = {request.__name__: request for request in (start, sync, suspend, resume)
 
 def run(selection: Selection, request: Request, seconds: float) -> int:
     async def work(kube: Kube, resources: list[Resource]) -> int:
-        if not resources:
-            raise CommandError(f"no agent in {selection.where(kube)} matches")
-        selection.name_context()
+        _begin(kube, selection, resources)
         return await carry_out(kube, selection, [(r, request) for r in resources], seconds)
 
     return selection.run(work)
+
+
+def run_start(selection: Selection, seconds: float) -> int:
+    """Starts the resources that are stopped, and names those that were not."""
+
+    async def work(kube: Kube, resources: list[Resource]) -> int:
+        _begin(kube, selection, resources)
+        stopped, code = [], FINE
+        for resource in resources:
+            if resource.is_stopped or resource.status.reason == Reason.STOPPED:
+                stopped.append((resource, start()))
+            elif _is_off(resource):
+                code, more = FINDINGS, "See `agentpkg status` for how to switch it on"
+                say(f"{resource}: was not stopped, and is off even so. {more}.", "yellow")
+            else:
+                say(f"{resource}: was not stopped, so there is nothing to start")
+        return max(code, await carry_out(kube, selection, stopped, seconds) if stopped else FINE)
+
+    return selection.run(work)
+
+
+def _begin(kube: Kube, selection: Selection, resources: Sequence[Resource]) -> None:
+    if not resources:
+        raise CommandError(f"no agent in {selection.where(kube)} matches")
+    selection.name_context()
 
 
 async def carry_out(
     kube: Kube, selection: Selection, requests: Sequence[tuple[Resource, Request]], seconds: float
 ) -> int:
     """One resource that cannot be patched, or is not answered, does not hold up the others."""
-    send = partial(_send, kube, asyncio.Semaphore(AT_ONCE))
-    name = await own_name(kube) if requests[0][1].signed_in else None
-    sending = [asyncio.create_task(send(r, request.signed(name))) for r, request in requests]
-    refusals = [await task for task in progress(sending, "Sending", from_count=100)]
-    sent = {
-        r.uid: request
-        for (r, request), refusal in zip(requests, refusals, strict=True)
-        if not refusal
-    }
-    resources = [resource for resource, _ in requests]
-    is_running = asyncio.create_task(liveness.is_running(kube, resources))
-    answers = await _answers(kube, selection, sent, seconds, is_running)
-    is_down = is_running.done() and is_running.result() is False
-    is_running.cancel()
-    silence = (
-        "the operator is not running. The request stands"
-        if is_down
-        else (f"no answer in {seconds:g} s. The request stands; is the operator running?")
-    )
+    resources, first = [resource for resource, _ in requests], requests[0][1]
+    refusals = await _send_all(kube, requests)
+    sent = {r.uid: request for r, request in requests if r.uid not in refusals}
+    check = asyncio.create_task(liveness.is_running(kube, resources))
+    answers = await _answers(kube, selection, sent, seconds, check)
+    is_down = liveness.found_down(check)
+    check.cancel()
+    if is_down:
+        no_answer = "the operator is not running. The request stands"
+    else:
+        no_answer = f"no answer in {seconds:g} s. The request stands; is the operator running?"
+
     failures = []
-    for (resource, request), refusal in zip(requests, refusals, strict=True):
+    for resource, request in requests:
         answer = answers.get(resource.uid)
-        if fault := refusal or _fault(answer, request, silence):
-            failures.append(f"{resource}: NOT {request.done}: {fault}")
+        refusal = refusals.get(resource.uid)
+        if lines := [refusal] if refusal else _fault(answer, request, no_answer):
+            failures.append([f"{resource}: NOT {request.done}: {lines[0]}", *lines[1:]])
         else:
             say(f"{resource}: {request.done}{_remark(answer)}", "green")
-    for failure in (
-        *failures,
-        *(f"NOT {requests[0][1].done}: {m}" for m in sorted(selection.missed)),
-    ):
-        say(failure, "red")
-    if is_down and requests[0][1].is_stop:
+    for line in chain.from_iterable(failures):
+        say(line, "red")
+    for missed in sorted(selection.missed):
+        say(f"NOT {first.done}: {missed}", "red")
+    if is_down and first.is_stop:
         await suggest_direct_stop(kube, resources)
     if len(requests) > 1:
-        succeeded, done = len(requests) - len(failures), requests[0][1].done
-        note(f"{succeeded} of {count(len(requests), 'agent')} {done}.")
-    return COULD_NOT_RUN if all(refusals) else FINDINGS if failures or selection.missed else FINE
+        note(f"{len(requests) - len(failures)} of {count(len(requests), 'agent')} {first.done}.")
+    if not sent:
+        return COULD_NOT_RUN
+    return FINDINGS if failures or selection.missed else FINE
 
 
 async def own_name(kube: Kube) -> str | None:
-    """As the API server knows the user. A stop must not fail or wait for want of it."""
+    """The user's name in Kubernetes. None if asking fails or is slow, so that a stop goes ahead."""
     review = {"apiVersion": SELF_REVIEW.api_version, "kind": SELF_REVIEW.kind}
     await kube.sign_in()
     try:
@@ -167,17 +164,24 @@ async def own_name(kube: Kube) -> str | None:
     return str(answer["status"]["userInfo"]["username"])
 
 
-async def _send(
-    kube: Kube, slots: asyncio.Semaphore, resource: Resource, request: Request
-) -> str | None:
-    try:
-        async with slots:
-            await kube.request(
-                "PATCH", resource.path, request.patch, MERGE_PATCH, fieldManager=names.CLI_MANAGER
-            )
-    except KubeError as error:
-        return str(error)
-    return None
+async def _send_all(kube: Kube, requests: Sequence[tuple[Resource, Request]]) -> dict[str, str]:
+    """Returns the API server's refusals, by the resource's uid."""
+    name = await own_name(kube) if requests[0][1].signed_in else None
+    slots, refusals = asyncio.Semaphore(AT_ONCE), {}
+
+    async def send(resource: Resource, patch: Json) -> None:
+        try:
+            async with slots:
+                await kube.request(
+                    "PATCH", resource.path, patch, MERGE_PATCH, fieldManager=names.CLI_MANAGER
+                )
+        except KubeError as error:
+            refusals[resource.uid] = str(error)
+
+    sending = [asyncio.create_task(send(r, request.signed(name).patch)) for r, request in requests]
+    for task in progress(sending, "Sending", from_count=100):
+        await task
+    return refusals
 
 
 async def _answers(
@@ -185,15 +189,14 @@ async def _answers(
     selection: Selection,
     sent: dict[str, Request],
     seconds: float,
-    is_running: "asyncio.Task[bool | None]",
+    check: liveness.Check,
 ) -> dict[str, Resource]:
     deadline = time.monotonic() + seconds
     while True:
         started = time.monotonic()
         current = {r.uid: r for r in await selection.read(kube) if r.uid in sent}
-        is_down = is_running.done() and is_running.result() is False
         if (
-            is_down
+            liveness.found_down(check)
             or started >= deadline
             or all(sent[uid].is_answered(r) for uid, r in current.items())
         ):
@@ -202,27 +205,28 @@ async def _answers(
         await asyncio.sleep(max(POLL_SECONDS, time.monotonic() - started))
 
 
-def _fault(answer: Resource | None, request: Request, silence: str) -> str | None:
+def _fault(answer: Resource | None, request: Request, no_answer: str) -> list[str]:
+    """Why the request did not succeed, as lines to print. Empty if it did."""
     if answer is None:
-        return "the resource was deleted meanwhile"
+        return ["the resource was deleted meanwhile"]
     if not request.is_answered(answer):
-        return silence
+        return [no_answer]
     if request.succeeded(answer):
-        return None
+        return []
     if answer.sync.suspend and not answer.is_stopped:
-        return "it is suspended; resume it first."
+        return ["it is suspended; resume it first."]
     is_settled = answer.status.reason in (Reason.SYNCED, Reason.STOPPED)
     if is_settled and (message := failed_check(answer)):
-        return f"{CHECK_FAILED}. {request.even_so}{message}"
+        return [f"{CHECK_FAILED}. {request.even_so}{message}"]
     if _is_synced(answer) and _was_switched_off_elsewhere(answer):
         advice = "`agentpkg approve` switches it on"
-        return f"it was switched off on the platform. {request.even_so}{advice}."
-    condition = answer.status.condition("Ready")
-    return (
-        f"{condition.reason}. {request.even_so}{condition.message}"
-        if condition
-        else "it has no status"
-    )
+        return [f"it was switched off on the platform. {request.even_so}{advice}."]
+    if (ready := answer.status.condition("Ready")) is None:
+        return ["it has no status"]
+    if request.is_start and ready.reason == Reason.AWAITING_APPROVAL:
+        command = f"agentpkg approve -n {answer.namespace} {answer.name}"
+        return [f"{ready.reason}.", f"  {request.even_so}To review the start:", f"  {command}"]
+    return [f"{ready.reason}. {request.even_so}{ready.message}"]
 
 
 def _remark(answer: Resource | None) -> str:
@@ -233,7 +237,7 @@ def _remark(answer: Resource | None) -> str:
 
 
 def _with_sync(done: str, annotations: Json, succeeded: Test) -> Request:
-    """The echo of a new sync value tells this answer from an earlier one."""
+    """Sets a new sync annotation too. The operator copies it to the status once it has acted."""
     token = uuid.uuid4().hex[:12]
     patch = {"metadata": {"annotations": {**annotations, names.SYNC: token}}}
     return Request(done, patch, lambda r: r.status.last_handled_sync == token, succeeded)
@@ -253,8 +257,12 @@ def _is_started(resource: Resource) -> bool:
 
 def _was_switched_off_elsewhere(resource: Resource) -> bool:
     """That is drift, so the resource counts as Synced, and lifting a stop does not undo it."""
+    return bool(resource.status.drift) and _is_off(resource)
+
+
+def _is_off(resource: Resource) -> bool:
     running = resource.status.condition("Running")
-    return bool(resource.status.drift and running and running.status == "False")
+    return running is not None and running.status == "False"
 
 
 def _is_synced(resource: Resource) -> bool:
