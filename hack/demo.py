@@ -16,7 +16,7 @@ from hack import demo_mail, demo_runs
 from hack.demo_runs import Backing, Scene
 from hack.pods import Pod
 from hack.stack import Stack, edit_in_console, embedded_key, local_stack
-from hack.telling import Terminal, heading
+from hack.terminal import Terminal, heading
 
 RUN = Path(".run")
 PROJECT = "7d1f6c1e-52b4-4b0e-9a53-0c6a3c1b9e01"

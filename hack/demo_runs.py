@@ -29,7 +29,7 @@ from hack.post_office import PostOffice
 from hack.processes import until
 from hack.scripted_model import Request, ScriptedModel, Turn, call, in_order
 from hack.stack import Stack
-from hack.telling import Terminal
+from hack.terminal import Terminal
 from hack.tools import ROOT
 
 TENANT = ROOT / "examples/tenant-with-models.yaml"

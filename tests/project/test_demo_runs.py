@@ -6,7 +6,7 @@ from agentpackage.embedded.tenant import TenantFile
 from hack import demo_runs
 from hack.scripted_model import ScriptedModel
 from hack.stack import local_stack
-from hack.telling import Terminal
+from hack.terminal import Terminal
 from tests.support.documents import EXAMPLES
 
 

@@ -1,6 +1,6 @@
 """Runs agents. Each limit that an agent declares is enforced, or its run is refused.
 
-`engine` schedules runs, and `turn` carries one out. Both look up the agent's `limits` again before
+`engine` schedules runs, and `loop` carries one out. Both look up the agent's `limits` again before
 each action, so a narrowing or a stop reaches a run that is under way.
 """
 

@@ -1,10 +1,11 @@
-"""The life of every run: it is queued, goes, waits, and ends. Each change is stored at once."""
+"""The life of every run: it is queued, runs, waits and ends. Each change is stored at once."""
 
 import asyncio
 import logging
 import time
 from collections import Counter, defaultdict
 from contextlib import suppress
+from functools import partial
 
 from pydantic_ai.messages import ModelMessage
 
@@ -13,17 +14,17 @@ from agentpackage.runtime import approvals, experts, prices
 from agentpackage.runtime.approvals import Question, Reviewer
 from agentpackage.runtime.context import Context
 from agentpackage.runtime.failure import RunError, stopped
+from agentpackage.runtime.loop import Loop
 from agentpackage.runtime.records import Approval, Run, Status
 from agentpackage.runtime.tools import Waiting
-from agentpackage.runtime.turn import Turn
 
 log = logging.getLogger(__name__)
 
-# Of one agent: queued, under way or waiting.
+# The most runs that one agent may have queued, under way or waiting, and their total size.
 MOST_OPEN, MOST_OPEN_BYTES = 1000, 32 * 2**20
 TICK_SECONDS = 0.25
 SWEEP_SECONDS = 60
-# The failures that are a limit at work, with their names in the metrics.
+# The failures that a limit causes, each with its reason in the metric of refusals.
 REFUSALS = {"budget-exceeded": "budget", "guardrail-violation": "guardrail"}
 
 
@@ -31,8 +32,8 @@ class Engine:
     def __init__(self, context: Context) -> None:
         self.context, self._records, self._db = context, context.records, context.db
         self._queue: RoundRobin[str, None] = RoundRobin()
-        self._going: dict[str, tuple[Run, asyncio.Task[None]]] = {}
-        self._going_of: Counter[str] = Counter()
+        self._running: dict[str, tuple[Run, asyncio.Task[None]]] = {}
+        self._running_by_agent: Counter[str] = Counter()
         self._watchers: dict[str, list[asyncio.Future[None]]] = defaultdict(list)
         self._is_closed = False
         # Agents that were stopped, and whose runs could not yet be stored as cancelled.
@@ -43,7 +44,7 @@ class Engine:
         query = "SELECT DISTINCT agent FROM runs WHERE ended IS NULL"
         for (ref,) in self._db.execute(query).fetchall():
             self.agent_changed(ref)
-        self._mend()
+        self._recover_runs()
 
     def start(self, run: Run, failure: RunError | None = None) -> Run:
         """It raises RunError, and stores nothing, if the agent cannot be run as it is declared."""
@@ -60,7 +61,10 @@ class Engine:
             raise
         run.version, run.project = limits.agent.version, limits.agent.project
         self._records.save(run)
-        self._end(run, "failed", failure) if failure else self._enqueue(run)
+        if failure:
+            self._end(run, "failed", failure)
+        else:
+            self._enqueue(run)
         return run
 
     def cancel(self, run_id: str, why: RunError) -> None:
@@ -79,7 +83,7 @@ class Engine:
         self, approval: Approval, decision: str, rationale: str | None, reviewer: Reviewer
     ) -> Approval:
         run = self._get(approval.run)
-        return self._close(approvals.decided(approval, run, decision, rationale, reviewer))
+        return self._close_approval(approvals.decided(approval, run, decision, rationale, reviewer))
 
     def is_settled(self, run: Run) -> bool:
         """Whether it has ended, or waits for a person, perhaps through an SME."""
@@ -97,19 +101,19 @@ class Engine:
         self._watchers[run.id].append(changed := asyncio.get_running_loop().create_future())
         return changed
 
-    async def keep_time(self) -> None:
+    async def run_timers(self) -> None:
         swept_at = -float("inf")
         while True:
             settings, now = self.context.directory.settings(), time.time()
             for approval in self._records.approvals("due <= ?", now):
-                self._close(approvals.timed_out(approval))
+                self._close_approval(approvals.timed_out(approval))
             for run in self._records.runs("ended IS NULL AND deadline <= ?", now):
                 self.cancel(run.id, RunError("agent-turn-aborted", "the SME's timeout has passed"))
             self.context.tool_servers.keep_only(settings.tool_servers)
             if time.monotonic() - swept_at > SWEEP_SECONDS:
                 swept_at = time.monotonic()
                 self._records.forget_old(settings.runs.keep_days)
-                self._mend()
+                self._recover_runs()
             self._cancel_stopped()
             self._fill_slots()
             await asyncio.sleep(TICK_SECONDS)
@@ -117,7 +121,7 @@ class Engine:
     async def aclose(self) -> None:
         """What is under way is left as a crash would leave it."""
         self._is_closed = True
-        tasks = [task for _, task in self._going.values()]
+        tasks = [task for _, task in self._running.values()]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
@@ -130,19 +134,19 @@ class Engine:
                     self.cancel(run_id, stopped())
             self._stopped.remove(ref)
 
-    def _mend(self) -> None:
-        """After a crash or a failed write. A run that was cut off cannot go on, since its last
-        call may or may not have been made."""
+    def _recover_runs(self) -> None:
+        """Finds the runs that a crash or a failed write left behind. A pending one is queued again.
+        One that was running fails, since its last call may or may not have been made."""
         query = "SELECT id, status FROM runs WHERE ended IS NULL AND status != 'suspended'"
         for run_id, status in self._db.execute(f"{query} ORDER BY created").fetchall():
-            if status == "running" and run_id not in self._going:
+            if status == "running" and run_id not in self._running:
                 why = RunError("interrupted", "the platform stopped or failed meanwhile")
                 self._end(self._get(run_id), "failed", why)
             elif status == "pending" and run_id not in self._queue:
                 self._enqueue(self._get(run_id))
 
     def _get(self, run_id: str) -> Run:
-        run = self._going[run_id][0] if run_id in self._going else self._records.run(run_id)
+        run = self._running[run_id][0] if run_id in self._running else self._records.run(run_id)
         assert run
         return run
 
@@ -153,41 +157,43 @@ class Engine:
             asyncio.get_running_loop().call_soon(self._fill_slots)
 
     def _fill_slots(self) -> None:
-        """Agents take turns. The last fifth of the slots is for those that have none."""
+        """Agents take turns. A fifth of the slots is reserved for agents with no run under way."""
         if self._is_closed:
             return
         most = self.context.directory.settings().runs.at_once
 
-        def may_go(ref: str) -> bool:
-            is_plenty = len(self._going) < most - max(1, most // 5)
-            return ref not in self._stopped and (is_plenty or not self._going_of[ref])
+        def may_start(ref: str) -> bool:
+            has_unreserved_slot = len(self._running) < most - max(1, most // 5)
+            return ref not in self._stopped and (
+                has_unreserved_slot or not self._running_by_agent[ref]
+            )
 
-        while len(self._going) < most and (agent := self._queue.next_share(may_go)):
+        while len(self._running) < most and (agent := self._queue.next_share(may_start)):
             run = self._records.run(self._queue.pop(agent)[0])
             if run and run.status == "pending":
                 run.status = "running"
                 self._records.save(run)
-                task = asyncio.create_task(self._go(run))
-                task.add_done_callback(lambda _, run=run: self._leave_slot(run))  # type: ignore[misc]
-                self._going[run.id] = run, task
-                self._going_of[agent] += 1
+                task = asyncio.create_task(self._execute(run))
+                task.add_done_callback(partial(self._leave_slot, run))
+                self._running[run.id] = run, task
+                self._running_by_agent[agent] += 1
 
-    def _leave_slot(self, run: Run) -> None:
-        if run.id in self._going and self._going[run.id][0] is run:
-            del self._going[run.id]
-        self._going_of[run.agent] -= 1
+    def _leave_slot(self, run: Run, _task: asyncio.Task[None]) -> None:
+        if run.id in self._running and self._running[run.id][0] is run:
+            del self._running[run.id]
+        self._running_by_agent[run.agent] -= 1
         self._fill_slots()
 
-    async def _go(self, run: Run) -> None:
+    async def _execute(self, run: Run) -> None:
         try:
-            turn = Turn(self.context, run)
-            need = await turn.go()
+            loop = Loop(self.context, run)
+            need = await loop.run()
             if run.ended:
                 return
             if need:
-                self._suspend(run, need, turn.messages)
+                self._suspend(run, need, loop.messages)
             else:
-                self._end(run, "completed", messages=turn.messages)
+                self._end(run, "completed", messages=loop.messages)
         except RunError as error:
             self._end(run, "cancelled" if error.code == "agent-stopped" else "failed", error)
         except Exception:
@@ -198,36 +204,36 @@ class Engine:
     def _suspend(self, run: Run, need: Question | Waiting, messages: list[ModelMessage]) -> None:
         with self._db.transaction(synced=True):
             if isinstance(need, Question):
-                self._ask(run, need.asked_by(run))
-                self._hold_clocks(run, is_held=True)
+                self._open_approval(run, need.asked_by(run))
+                self._pause_deadlines(run, is_paused=True)
             else:
                 run.waits_for = need.on
             run.status = "suspended"
             self._records.save(run, messages)
         self._notify(run)
 
-    def _ask(self, run: Run, approval: Approval) -> None:
+    def _open_approval(self, run: Run, approval: Approval) -> None:
         self._records.save_approval(approval)
         self._records.add_step(run, "approval", approvalId=approval.id)
         query = "INSERT INTO notices (approval, opened, due) VALUES (?1, ?2, ?2)"
         self._db.execute(query, approval.id, approval.created)
         run.waits_for = approval.id
 
-    def _hold_clocks(self, run: Run, *, is_held: bool) -> None:
+    def _pause_deadlines(self, run: Run, *, is_paused: bool) -> None:
         """An SME's timeout, and those of the SMEs above it, leave out the wait for a person."""
-        if is_held and run.deadline is not None:
+        if is_paused and run.deadline is not None:
             run.seconds_left, run.deadline = run.deadline - time.time(), None
-        elif not is_held and run.seconds_left is not None:
+        elif not is_paused and run.seconds_left is not None:
             run.deadline, run.seconds_left = time.time() + run.seconds_left, None
         if run.parent and (parent := self._records.run(run.parent)):
-            self._hold_clocks(parent, is_held=is_held)
+            self._pause_deadlines(parent, is_paused=is_paused)
             self._records.save(parent)
 
-    def _close(self, approval: Approval) -> Approval:
+    def _close_approval(self, approval: Approval) -> Approval:
         run = self._get(approval.run)
         with self._db.transaction(synced=True):
             if approval.status == "escalated":
-                self._ask(run, successor := approvals.one_role_up(approval))
+                self._open_approval(run, successor := approvals.one_role_up(approval))
                 approval.escalated_to = successor.id
                 self._records.save(run)
             self._records.save_approval(approval)
@@ -242,7 +248,7 @@ class Engine:
 
     def _resume(self, run: Run, answer: object) -> None:
         run.status, run.waits_for, run.answer = "pending", None, answer
-        self._hold_clocks(run, is_held=False)
+        self._pause_deadlines(run, is_paused=False)
         self._records.save(run)
         self._enqueue(run)
 
@@ -256,8 +262,8 @@ class Engine:
         if run.ended:
             return
         run.status, run.ended, run.failure = status, time.time(), error and error.wire()
-        if (going := self._going.get(run.id)) and going[1] is not asyncio.current_task():
-            going[1].cancel()
+        if (running := self._running.get(run.id)) and running[1] is not asyncio.current_task():
+            running[1].cancel()
         with suppress(KeyError):
             self._queue.remove(run.id)
         with self._db.transaction():

@@ -84,8 +84,8 @@ async def serving(tenant: TenantFile, store: Store, database: Path) -> AsyncIter
         engine.recover()
         intake = Intake(engine)
         intake.agents_changed(agents.with_mailboxes() | {b.agent for b in bindings(context.db)})
-        watches = engine.keep_time, intake.watch, Notices(context).watch
-        tasks = [asyncio.create_task(_for_ever(watch)) for watch in watches]
+        watches = engine.run_timers, intake.watch, Notices(context).watch
+        tasks = [asyncio.create_task(_restart_on_failure(watch)) for watch in watches]
         try:
             yield Service(engine, agents, mcp, intake)
         finally:
@@ -94,7 +94,7 @@ async def serving(tenant: TenantFile, store: Store, database: Path) -> AsyncIter
             await asyncio.gather(*tasks, return_exceptions=True)
 
 
-async def _for_ever(work: Callable[[], Awaitable[None]]) -> None:
+async def _restart_on_failure(work: Callable[[], Awaitable[None]]) -> None:
     """A full disk, say, must not take the platform down, since stops go through it."""
     while True:
         try:

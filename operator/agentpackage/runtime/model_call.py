@@ -1,4 +1,4 @@
-"""One model call, paid for in advance."""
+"""One model call. Its highest possible cost is reserved in the ledger before it is made."""
 
 from collections.abc import Sequence
 

@@ -18,7 +18,7 @@ from pydantic_ai.messages import (
 )
 from pydantic_ai.tools import ToolDefinition
 
-from agentpackage.runtime import calling, guardrails, prices, prompt, spending
+from agentpackage.runtime import guardrails, model_call, prices, prompt, tool_call
 from agentpackage.runtime.approvals import Question
 from agentpackage.runtime.context import Context
 from agentpackage.runtime.failure import RunError, over_budget
@@ -31,23 +31,23 @@ LARGEST_REQUEST = 2**20
 SESSION_GATE = "agent-turn:session-hitl-gate"
 
 
-class Turn:
+class Loop:
     def __init__(self, context: Context, run: Run) -> None:
         self._context, self._run = context, run
         stored = context.records.messages(run.id)
         self.messages: list[ModelMessage] = stored or [ModelRequest([UserPromptPart(run.message)])]
         self._clock = asyncio.timeout(None)
-        self._started = time.monotonic() - run.seconds
-        self._allowed = 0.0
+        self._started = 0.0
+        self._seconds_allowed = 0.0
         self._instructions: tuple[Limits, str] | None = None
 
-    async def go(self) -> Question | Waiting | None:
+    async def run(self) -> Question | Waiting | None:
         """None once the run has its answer."""
         await self._context.models.load(self._context.limits(self._run.agent).model)
         self._started = time.monotonic() - self._run.seconds
         try:
             async with self._clock:
-                return self._review() or await self._loop()
+                return self._review_turn() or await self._steps()
         except TimeoutError:
             raise self._out_of_time() from None
         finally:
@@ -62,17 +62,17 @@ class Turn:
             refusal := self._context.experts.refusal(self._run.agent, self._run.callers)
         ):
             raise RunError("caller-not-allowed", refusal.message)
-        self._allowed = limits.seconds
+        self._seconds_allowed = limits.seconds
         if (left := self._started + limits.seconds - time.monotonic()) <= 0:
             raise self._out_of_time()
         self._clock.reschedule(asyncio.get_running_loop().time() + left)
         return limits
 
-    async def _loop(self) -> Question | Waiting | None:
+    async def _steps(self) -> Question | Waiting | None:
         while True:
             for part in self._unanswered():
                 guardrails.check(self.limits().guardrails, self._calls(), None)
-                result = await calling.call(self._context, self._run, self.limits, part)
+                result = await tool_call.call(self._context, self._run, self.limits, part)
                 if not isinstance(result, str):
                     return result
                 returned = ToolReturnPart(part.tool_name, result, part.tool_call_id)
@@ -83,7 +83,8 @@ class Turn:
             if not response.tool_calls and await self._accept(response.text or ""):
                 return None
 
-    def _review(self) -> Question | None:
+    def _review_turn(self) -> Question | None:
+        """Beyond a definition's `afterTurns`, a person must approve a turn before it begins."""
         run, review = self._run, self.limits().review_after
         if run.steps or run.is_reviewed or not (run.answer or (review and run.turn > review[0])):
             return None
@@ -101,17 +102,24 @@ class Turn:
         while True:
             limits = self.limits()
             await context.models.load(limits.model)
-            instructions, tools = await self._told(limits), await self._tools(limits)
+            instructions, tools = (
+                await self._rendered_instructions(limits),
+                await self._tools(limits),
+            )
             earlier = prompt.history(context.records, run, limits.history)
             messages = [*earlier, *await self._retrieved(limits), *self.messages]
             if prices.most_input(instructions, messages, tools) > LARGEST_REQUEST:
                 raise RunError("run-too-large", "the conversation has grown beyond 1 MiB")
-            if self.limits() is not limits:
+            if self.limits() is not limits:  # The agent changed while the request was prepared.
                 continue
-            if response := await spending.ask(context, run, limits, instructions, messages, tools):
+            if response := await model_call.ask(
+                context, run, limits, instructions, messages, tools
+            ):
                 break
         run.is_cut = response.finish_reason == "length"
-        if run.is_cut and (response.tool_calls or not response.text):  # It is not what was meant.
+        if run.is_cut and (
+            response.tool_calls or not response.text
+        ):  # Only cut text is of any use.
             message = f"the model {limits.model.id} needs more than its maxOutputTokens"
             raise RunError("model-invocation-failed", message)
         if len(response.tool_calls) > MOST_CALLS_IN_A_STEP:
@@ -122,7 +130,7 @@ class Turn:
         return response
 
     async def _accept(self, text: str) -> bool:
-        """False if the answer was sent back to be mended."""
+        """False if the answer was sent back to the model to be corrected."""
         run, value = self._run, None
         if output := self.limits().output:
             sandbox = self._context.sandbox
@@ -141,7 +149,7 @@ class Turn:
         run.text, run.output = text, value
         return True
 
-    async def _told(self, limits: Limits) -> str:
+    async def _rendered_instructions(self, limits: Limits) -> str:
         if self._instructions is None or self._instructions[0] is not limits:
             self._instructions = (
                 limits,
@@ -173,7 +181,8 @@ class Turn:
         return tools
 
     def _unanswered(self) -> Sequence[ToolCallPart]:
-        """By their place, since a model may give two calls one id. Each result is one message."""
+        """The last response's calls that have no result yet. Each result is one message, so they
+        are counted. Ids would not do, since a model may give two calls the same one."""
         for results, message in enumerate(reversed(self.messages)):
             if isinstance(message, ModelResponse):
                 return message.tool_calls[results:]
@@ -185,5 +194,5 @@ class Turn:
         return [limits.tool_id(part.tool_name) for r in responses for part in r.tool_calls]
 
     def _out_of_time(self) -> RunError:
-        message = f"the run has had its {self._allowed:g} seconds"
+        message = f"the run has had its {self._seconds_allowed:g} seconds"
         return RunError("agent-turn-aborted", message, reason="timeout")

@@ -1,5 +1,7 @@
-"""One tool call that a model asked for. Nothing that the model says counts but its name and its
-arguments."""
+"""One tool call that a model asked for: it is checked, approved if need be, made and recorded.
+
+The model supplies only the tool's name and arguments. Nothing else that it says has any effect.
+"""
 
 import json
 from collections.abc import Callable
@@ -9,7 +11,7 @@ from pydantic_ai.messages import ToolCallPart
 
 from agentpackage.core.data import Json, loads
 from agentpackage.core.text import line, summary
-from agentpackage.runtime import spending
+from agentpackage.runtime import model_call
 from agentpackage.runtime.approvals import TOOL_GATE, Question
 from agentpackage.runtime.context import Context
 from agentpackage.runtime.failure import RunError
@@ -19,8 +21,7 @@ from agentpackage.runtime.schemas import check_arguments
 from agentpackage.runtime.tools import Call, Result, Waiting
 
 LONGEST_ARGUMENTS = LONGEST_RESULT = 64 * 2**10
-# Of a result, in the run's steps.
-RECORDED = 2000
+LONGEST_RECORDED_RESULT = 2000
 NOT_GRANTED = Refusal("not_granted", "this agent was not granted such a tool")
 
 
@@ -31,19 +32,24 @@ async def call(
     answer, run.answer = run.answer, None
     if answer and "result" in answer:
         result = Result(*answer["result"])
-        context.records.answer_step(run, status=result.status, result=result.text[:RECORDED])
-        return _told(run, limits_now(), result)
+        context.records.answer_step(
+            run, status=result.status, result=result.text[:LONGEST_RECORDED_RESULT]
+        )
+        return _for_model(run, limits_now(), result)
     if answer and answer["decision"] == "rejected":
         return json.dumps({"status": "rejected", "rationale": answer["rationale"]})
-    while isinstance(checked := await _checked(context, run, limits := limits_now(), part), Call):
-        if limits_now() is limits:  # Else they changed while a tool server was asked.
+    while True:
+        limits = limits_now()
+        checked = await _checked(context, run, limits, part)
+        # The check may wait for a tool server. If the limits changed meanwhile, check again.
+        if isinstance(checked, Refusal) or limits_now() is limits:
             break
     tool_id = limits.tool_id(part.tool_name)
     if isinstance(checked, Refusal):
         return _refused(context, run, limits, tool_id, checked)
     if isinstance(review := context.tool(checked.grant).review(checked), Refusal):
         return _refused(context, run, limits, tool_id, review)
-    spending.check_caps(context, run, limits)
+    model_call.check_caps(context, run, limits)
     if gate := checked.grant.gate or review.gate:
         subject = {"toolId": tool_id, "toolVersion": checked.grant.version or "", **review.shown}
         subject |= {"callId": summary(part.tool_call_id), "arguments": checked.arguments}
@@ -86,7 +92,7 @@ def _arguments(part: ToolCallPart) -> dict[str, Json] | str:
 
 
 async def _perform(context: Context, call: Call) -> str | Waiting:
-    """It is recorded as unknown first, which is what a crash or a stop leaves."""
+    """The call is first recorded as unknown, so that the record is true after a crash or a stop."""
     records, facts = context.records, {"tool": call.grant.id, "arguments": call.arguments}
     with context.db.transaction(synced=True):
         step = records.add_step(call.run, "tool", **facts, status="unknown")
@@ -94,16 +100,17 @@ async def _perform(context: Context, call: Call) -> str | Waiting:
     if isinstance(result, Waiting):
         records.amend_step(step, status="waiting", waitsFor=result.on)
         return result
-    records.amend_step(step, status=result.status, result=result.text[:RECORDED])
-    return _told(call.run, call.limits, result)
+    records.amend_step(step, status=result.status, result=result.text[:LONGEST_RECORDED_RESULT])
+    return _for_model(call.run, call.limits, result)
 
 
-def _told(run: Run, limits: Limits, result: Result) -> str:
-    text = result.text[:LONGEST_RESULT]
-    text += "\n[The rest of this result was cut off.]" * (text != result.text)
+def _for_model(run: Run, limits: Limits, result: Result) -> str:
+    text = result.text
+    if len(text) > LONGEST_RESULT:
+        text = f"{text[:LONGEST_RESULT]}\n[The rest of this result was cut off.]"
     if result.status == "unknown":  # The model would only try again, and perhaps do it twice.
         raise RunError("tool-invocation-failed", text, outcome="unknown")
-    return text if result.status == "ok" else _retry(run, limits, "tool-error", text)
+    return text if result.status == "ok" else _retry_or_fail(run, limits, "tool-error", text)
 
 
 def _refused(context: Context, run: Run, limits: Limits, tool: str, refusal: Refusal) -> str:
@@ -111,10 +118,10 @@ def _refused(context: Context, run: Run, limits: Limits, tool: str, refusal: Ref
     context.records.add_step(run, "refusal", **facts)
     context.metrics.refusals.labels(run.agent, refusal.code).inc()
     kind = "invalid-arguments" if refusal.code == "invalid_arguments" else "unknown-tool"
-    return _retry(run, limits, kind, f"{summary(tool)} was refused: {refusal.message}")
+    return _retry_or_fail(run, limits, kind, f"{summary(tool)} was refused: {refusal.message}")
 
 
-def _retry(run: Run, limits: Limits, kind: str, message: str) -> str:
+def _retry_or_fail(run: Run, limits: Limits, kind: str, message: str) -> str:
     if kind not in limits.retry_on or run.retries >= limits.retries:
         code = "unresolved-tool" if kind == "unknown-tool" else "tool-invocation-failed"
         raise RunError(code, message)
