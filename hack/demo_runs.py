@@ -61,7 +61,7 @@ def script(over: threading.Event, request: Request) -> Turn:
 
 @dataclass(frozen=True)
 class Backing:
-    """What stands behind the platform."""
+    """The services that the platform calls: a model, a tool server and the mail servers."""
 
     tenant: Json
     # The entries of SECRET. `person` is a key with every scope, which the operator's key is not.
@@ -150,7 +150,7 @@ class Scene:
         return self.newest_run()
 
     def newest_run(self, agent: str = "") -> Json:
-        url = f"{self.stack.platform_url}/v1/runs?limit=1" + f"&agentId={agent}" * bool(agent)
+        url = f"{self.stack.platform_url}/v1/runs?limit=1" + (f"&agentId={agent}" if agent else "")
         return web.call("GET", url, token=self.backing.keys["person"]).checked()["data"][0]
 
     def calls_of(self, tool: str) -> int:

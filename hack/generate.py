@@ -58,10 +58,12 @@ def _manifests() -> Iterator[tuple[Path, str]]:
         "install.yaml": [namespace],
     }
     for found in objects:
-        is_crd, is_policy = (word in found["kind"] for word in ("CustomResource", "Admission"))
-        files["crds.yaml" if is_crd else "admission.yaml" if is_policy else "install.yaml"].append(
-            found
-        )
+        if "CustomResource" in found["kind"]:
+            files["crds.yaml"].append(found)
+        elif "Admission" in found["kind"]:
+            files["admission.yaml"].append(found)
+        else:
+            files["install.yaml"].append(found)
     head = {"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization"}
     files["kustomization.yaml"] = [{**head, "resources": list(files)}]
     for name, documents in files.items():

@@ -144,11 +144,8 @@ def _value(node: Json) -> str:
 def _type(node: Json) -> str:
     if "oneOf" in node:
         return " or ".join(map(_type, node["oneOf"]))
-    if (
-        0
-        < len(values := node.get("enum", [node["const"]] if "const" in node else []))
-        <= MOST_VALUES
-    ):
+    values = node.get("enum", [node["const"]] if "const" in node else [])
+    if 0 < len(values) <= MOST_VALUES:
         return ", ".join(f"`{_literal(value)}`" for value in values)
     return f"list of {_type(node['items'])}" if "items" in node else str(node.get("type", "any"))
 

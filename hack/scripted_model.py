@@ -66,11 +66,10 @@ def in_order(*turns: Turn | str) -> Script:
 @dataclass
 class ScriptedModel:
     script: Script = field(default_factory=lambda: in_order("Done."))
-    port: int = 0
     requests: list[Request] = field(default_factory=list)
 
     def __enter__(self) -> "ScriptedModel":
-        self._server = _Server(("127.0.0.1", self.port), _Handler)
+        self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.model = self
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
         threading.Thread(target=self._server.serve_forever, args=[0.02], daemon=True).start()

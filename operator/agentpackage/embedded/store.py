@@ -58,7 +58,7 @@ class Replay:
 class Store:
     def __init__(self, folder: Path) -> None:
         self._db = open_database(folder / FILE_NAME, MIGRATIONS)
-        # The agents that were written, each with whether it is a package. Its reader empties it.
+        # (is a package, name) for each agent that was written. `runs.host.Host` empties it.
         self.changed: set[tuple[bool, str]] = set()
 
     def close(self) -> None:

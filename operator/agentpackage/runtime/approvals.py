@@ -8,7 +8,7 @@ from agentpackage.core.data import Json, digest
 from agentpackage.kindgi.definition import Role
 from agentpackage.runtime.failure import RunError
 from agentpackage.runtime.limits import Gate
-from agentpackage.runtime.records import Approval, Run, new_id
+from agentpackage.runtime.records import Approval, Run
 
 TOOL_GATE = "tool-call:pending"
 # From the highest down.
@@ -43,7 +43,8 @@ class Question:
         return Approval(run.id, run.agent, self.kind, self.title, self.subject, *terms)
 
     def is_granted_by(self, answer: Json, run: Run) -> bool:
-        """The gate may have become stricter while the run waited, or the call may mean more."""
+        """An approval is checked again when the run resumes. Meanwhile the gate may have become
+        stricter, or the call may have come to do something else, such as mail other people."""
         if not answer or answer["decision"] != "approved":
             return False
         reviewer = Reviewer(answer["by"], answer["role"])
@@ -79,10 +80,18 @@ def timed_out(approval: Approval) -> Approval:
 
 
 def one_role_up(approval: Approval) -> Approval:
-    asked = approval.run, approval.agent, approval.kind, approval.title, approval.subject
-    terms = approval.is_separate, approval.seconds, approval.escalates
-    role = ROLES[ROLES.index(approval.role) - 1]
-    return Approval(*asked, role, *terms, id=new_id(), escalated_from=approval.id)
+    return Approval(
+        approval.run,
+        approval.agent,
+        approval.kind,
+        approval.title,
+        approval.subject,
+        role=ROLES[ROLES.index(approval.role) - 1],
+        is_separate=approval.is_separate,
+        seconds=approval.seconds,
+        escalates=approval.escalates,
+        escalated_from=approval.id,
+    )
 
 
 def answer_of(approval: Approval) -> Json:

@@ -1,11 +1,12 @@
 """What every run shares."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from agentpackage.core.problem import Problem
 from agentpackage.core.text import summary
 from agentpackage.outermind.document import Package
-from agentpackage.resources.run_settings import ESCALATE, MAIL_TOOLS, SEARCH
+from agentpackage.resources.run_settings import ESCALATE, MAIL_TOOLS, SEARCH, RunSettings
 from agentpackage.runtime import definition_limits, package_limits
 from agentpackage.runtime.database import Database
 from agentpackage.runtime.directory import Agent, Directory
@@ -25,6 +26,15 @@ from agentpackage.runtime.tools import Tool
 NO_MODELS = "this platform runs no agents; add `models` to its tenant file"
 
 
+@dataclass(frozen=True)
+class _CachedLimits:
+    """It is valid while the directory gives these very objects for the agent and the settings."""
+
+    agent: Agent
+    settings: RunSettings
+    limits: Limits | list[Problem]
+
+
 class Context:
     def __init__(self, directory: Directory, database: Path) -> None:
         self.directory = directory
@@ -36,11 +46,10 @@ class Context:
         self._own_tools: dict[str, Tool] = {SEARCH: self.knowledge, ESCALATE: Escalations()}
         self._own_tools |= dict.fromkeys(MAIL_TOOLS, MailTools(self.db, directory))
         self.metrics = Metrics(self.db, self.ledger, directory)
-        # By agent: its limits, and the agent and the settings that they were made from.
-        self._limits: dict[str, tuple[Agent, object, Limits | list[Problem]]] = {}
+        self._limits: dict[str, _CachedLimits] = {}
 
     def limits(self, ref: str) -> Limits:
-        """Of the agent as it is now."""
+        """The agent's limits as they are now. It raises RunError if the agent cannot be run."""
         settings, agent = self.directory.settings(), self.directory.agent(ref)
         if not settings.models:
             raise RunError("runs-not-configured", NO_MODELS)
@@ -49,15 +58,15 @@ class Context:
         if not agent.is_running:
             raise stopped()
         known = self._limits.get(ref)
-        if known is None or known[0] is not agent or known[1] is not settings:
+        if known is None or known.agent is not agent or known.settings is not settings:
             if isinstance(agent.doc, Package):
                 made = package_limits.of(agent, agent.doc, settings)
             else:
                 made = definition_limits.of(agent, agent.doc, settings)
-            known = self._limits[ref] = agent, settings, made
-        if isinstance(known[2], list):
-            raise cannot_run(known[2])
-        return known[2]
+            known = self._limits[ref] = _CachedLimits(agent, settings, made)
+        if isinstance(known.limits, list):
+            raise cannot_run(known.limits)
+        return known.limits
 
     def tool(self, grant: Grant) -> Tool:
         return self.tool_servers if grant.served else self._own_tools.get(grant.id, self.experts)

@@ -62,7 +62,7 @@ class Database:
     """Calls block, so nothing else happens between what a transaction reads and what it writes."""
 
     def __init__(self, path: Path) -> None:
-        # A second process would take the first one's runs for cut off.
+        # A second process would see the first one's runs as interrupted, and fail them.
         self._lock = path.with_suffix(".lock").open("a")
         try:
             fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -86,8 +86,8 @@ class Database:
 
     @contextmanager
     def transaction(self, *, synced: bool = False) -> Iterator[None]:
-        """Any commit outlasts the process. One that precedes an effect outside, such as a charge,
-        is `synced`, to outlast the machine too. One inside another is part of it."""
+        """Every commit survives a crash of the process. A `synced` one survives a power cut too:
+        use it before an outside effect, such as a charge. A nested one joins the outer one."""
         if self._db.in_transaction:
             yield
             return

@@ -50,7 +50,7 @@ class Engine:
         """It raises RunError, and stores nothing, if the agent cannot be run as it is declared."""
         try:
             limits = self.context.limits(run.agent)
-            prices.cost(limits.model, 1, 1)
+            prices.cost(limits.model, 1, 1)  # It raises if the model's price is not known.
             query = "SELECT count(*), total(size) FROM runs WHERE agent = ? AND ended IS NULL"
             number, size = self._db.execute(query, run.agent).fetchone()
             if number >= MOST_OPEN or size >= MOST_OPEN_BYTES:

@@ -18,7 +18,7 @@ _QUESTION = {"type": "string", "minLength": 1, "description": "With all that is 
 
 
 class Experts(Tool):
-    """The call is a run of the SME, under its own limits. The caller waits as a row meanwhile."""
+    """The call is a run of the SME, under its own limits. The caller is suspended meanwhile."""
 
     # The engine sets it.
     start: Callable[[Run], Run]
@@ -44,7 +44,7 @@ class Experts(Tool):
             return Refusal("caller_not_allowed", "the SME does not take calls from this agent")
         if ref in callers:
             return Refusal("sme_cycle", "that SME is waiting for this run")
-        # The first was not called, so its own limit does not bind the chain.
+        # The agent that began the chain was not called as an SME, so its limit does not count.
         called = [sme, *filter(None, map(_sme, chain[:-1]))]
         if len(callers) > (most := min(one.max_nesting_depth or DEPTH for one in called)):
             return Refusal("too_deep", f"a chain of SME calls may be {most} long")

@@ -30,7 +30,7 @@ def enforced(paths: str, how: str) -> dict[str, Row]:
     return _rows(Treatment.ENFORCED, paths, how)
 
 
-def noted(paths: str, how: str = "It has no effect on a run.") -> dict[str, Row]:
+def informational(paths: str, how: str = "It has no effect on a run.") -> dict[str, Row]:
     return _rows(Treatment.INFORMATIONAL, paths, how)
 
 
@@ -40,14 +40,14 @@ def refused(paths: str, why: str) -> dict[str, Row]:
 
 AGENT, SME = "spec.agent.", "spec.agent.sme."
 PACKAGE = {
-    **noted("{apiVersion,kind}"),
+    **informational("{apiVersion,kind}"),
     **enforced("metadata.name", "Runs and spend are counted by it, and a key's `names` bound it."),
-    **noted("metadata.version", "Each run records it."),
-    **noted("metadata.{description,exportedWithDrift}"),
-    **noted("metadata.lineage.{sourceTemplateId,sourceVersion,origin,sourceTenantId}"),
-    **noted(AGENT + "{friendlyName,description}", "Shown to those who may call the agent."),
+    **informational("metadata.version", "Each run records it."),
+    **informational("metadata.{description,exportedWithDrift}"),
+    **informational("metadata.lineage.{sourceTemplateId,sourceVersion,origin,sourceTenantId}"),
+    **informational(AGENT + "{friendlyName,description}", "Shown to those who may call the agent."),
     **enforced(AGENT + "instructions", "The model is given them at each step."),
-    **noted(AGENT + "{agentType,supervisorDisplayName}"),
+    **informational(AGENT + "{agentType,supervisorDisplayName}"),
     **enforced(AGENT + "supervisorEmail", "Mailed under `request_human_input`."),
     **enforced(
         AGENT + "outbound.{email,teams,slack}", "No mail, and no tool that `sends`, goes further."
@@ -78,11 +78,11 @@ PACKAGE = {
         SME + "{alternateEscalationContact,autoEscalateAfterHours}",
         "With both set, the alternate is mailed from then on.",
     ),
-    **noted("spec.designEvidence.{purpose,objectives,boundaries,successMeasures}"),
-    **noted("spec.designEvidence.kpis[].{metric,target,direction}"),
+    **informational("spec.designEvidence.{purpose,objectives,boundaries,successMeasures}"),
+    **informational("spec.designEvidence.kpis[].{metric,target,direction}"),
     **enforced("spec.tools.grant", "Only these are offered, and a call to any other is refused."),
     **enforced("spec.mailbox.address", "Each new message in its inbox starts a run."),
-    **noted("spec.mailbox.mailboxType"),
+    **informational("spec.mailbox.mailboxType"),
     **enforced("spec.mailbox.displayName", "The sender's name. Default: `friendlyName`."),
     **enforced("spec.mailbox.autoReplyEnabled", "Without it, every answer needs a person."),
     **enforced(
@@ -99,11 +99,13 @@ NOT_STORED = "This platform stores no prompts or settings."
 DEFINITION = {
     **enforced("{id,projectId}", "A key's `names` and `projects` bound them."),
     **enforced("version", "Only the version that serves is run."),
-    **noted("{name,description}", "Shown to those who may call the agent."),
+    **informational("{name,description}", "Shown to those who may call the agent."),
     **enforced("instructions", "Rendered as Liquid. An unknown variable fails the run."),
     **refused("instructions.{prompt,version}", NOT_STORED),
     **enforced("parameters[].{name,required,default}", "A missing parameter fails the run."),
-    **noted("parameters[].{type,description}", "Shown to callers. Kindgi checks no types either."),
+    **informational(
+        "parameters[].{type,description}", "Shown to callers. Kindgi checks no types either."
+    ),
     **refused("settings[].{id,version}", NOT_STORED),
     **refused("modelSettings.{id,version}", NOT_STORED),
     **enforced("capabilities", "The first one's `needs` pick the model. A `budget` is refused."),
@@ -145,7 +147,7 @@ DEFINITION = {
     **enforced("budget.maxSteps", "Model calls in a run: 8 by default, and never more than 32."),
     **enforced("budget.maxCostUsd", "A hard cap on a run's model calls."),
     **enforced("budget.maxWallMs", "Two minutes by default. Waiting for a person does not count."),
-    **noted("tags"),
+    **informational("tags"),
     **enforced("output.{schema,name,maxRepairs}", "An answer that does not fit is sent back."),
     **enforced("toolErrors.{maxRetries,retryOn}", "Any other failed call fails the run."),
 }

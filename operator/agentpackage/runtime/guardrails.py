@@ -21,8 +21,8 @@ INSIDE = {r"\d": "0-9", r"\w": "0-9A-Z_a-z", r"\D": r"\P{posix_digit}"}
 
 
 def check(guardrails: Mapping[str, Guardrail], calls: Sequence[str], answer: str | None) -> None:
-    """Kindgi checks only at the end. A call that is bound to fail that check is stopped here
-    before it is made, which is when there is no `answer` yet."""
+    """Kindgi checks only at the end of a run. We also check before each tool call, with no
+    `answer`, so that a call that would fail the run anyway is never made."""
     broken = {
         name: why
         for name, guardrail in guardrails.items()

@@ -36,6 +36,8 @@ class Gate:
 
 @dataclass(frozen=True)
 class Served:
+    """A tool on an MCP server. `name` is its name there."""
+
     server: ToolServer
     name: str
     entry: ToolEntry
@@ -43,6 +45,8 @@ class Served:
 
 @dataclass(frozen=True)
 class Grant:
+    """A tool that the agent may call. With a gate, each call needs a person's approval."""
+
     id: str
     # None for a tool of the runtime's own.
     served: Served | None = None
@@ -64,7 +68,7 @@ class Retrieval:
     type: str
     folder: str
     most: int
-    # Or else the newest.
+    # If false, the newest passages are taken.
     by_keyword: bool
 
 
@@ -105,9 +109,9 @@ class Limits:
         for tool, grant in self.grants.items():
             name = re.sub(r"[^A-Za-z0-9_-]", "_", tool)
             is_free = name == tool or not (name in names or name in self.grants)
-            names[name if is_free and len(name) <= 64 else f"{name[:55]}_{digest(tool)[:8]}"] = (
-                grant
-            )
+            if not is_free or len(name) > 64:
+                name = f"{name[:55]}_{digest(tool)[:8]}"
+            names[name] = grant
         return names
 
     def tool_id(self, name: str) -> str:

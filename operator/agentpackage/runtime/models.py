@@ -1,4 +1,4 @@
-"""One request to a model. Nothing below this retries, since a retry would be spend unseen."""
+"""One request to a model. Nothing below this retries, since the ledger would not count a retry."""
 
 import asyncio
 from collections.abc import Sequence
@@ -29,6 +29,7 @@ class ModelError(RunError):
         self, model: ModelEntry, cause: str, *, is_free: bool, outage: bool = False
     ) -> None:
         super().__init__("model-invocation-failed", f"the model {model.id} {cause}", outage=outage)
+        # Whether the vendor is sure not to have charged for the request.
         self.is_free = is_free
 
 
@@ -40,7 +41,7 @@ class Models:
         self._loaded: set[str] = set()
 
     async def load(self, entry: ModelEntry) -> None:
-        """A vendor's library takes seconds to import, during which a stop must still land."""
+        """A vendor's library takes seconds to import, and must not block a stop meanwhile."""
         if entry.api not in self._loaded:
             await asyncio.to_thread(import_module, f"pydantic_ai.models.{entry.api}")
             await asyncio.to_thread(import_module, f"{entry.api}.resources")

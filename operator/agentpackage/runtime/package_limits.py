@@ -77,6 +77,7 @@ def _own_tool(spec: Spec, tool: str) -> ToolEntry | None:
 
 
 def _verdict(spec: Spec, name: str, tool: ToolEntry) -> Gate | Refusal | None:
+    """A Gate if each call needs approval, a Refusal if none is allowed, and None otherwise."""
     level = (spec.agent.autonomy.level if spec.agent.autonomy else None) or "approve_all"
     if level == "investigate_only" and tool.risk != "read":
         return Refusal("beyond_autonomy", "an investigate_only agent may only read")

@@ -62,10 +62,10 @@ def affordable(model: ModelEntry, input_tokens: int, room: float) -> int:
 def _listed(model: ModelEntry, **tokens: int) -> Decimal:
     from genai_prices import Usage, calc_price  # Its table is large, and often not needed.
 
-    for url in (model.url, None):
-        with suppress(LookupError):
-            if url:
-                return calc_price(Usage(**tokens), model.model, provider_api_url=url).total_price
-            return calc_price(Usage(**tokens), model.model).total_price
+    usage = Usage(**tokens)
+    with suppress(LookupError):
+        return calc_price(usage, model.model, provider_api_url=model.url).total_price
+    with suppress(LookupError):  # The URL may be a gateway's, so go by the model's name alone.
+        return calc_price(usage, model.model).total_price
     message = f"the price of {model.model} is not known; give its usdPerMillionTokens"
     raise RunError("price-unknown", f"{message} in the tenant file's models")

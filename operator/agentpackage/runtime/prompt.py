@@ -12,7 +12,8 @@ from agentpackage.runtime.limits import Limits
 from agentpackage.runtime.records import Records, Run
 from agentpackage.runtime.sandbox import Sandbox
 
-# As it is stored, which is more than what is sent.
+# The most stored bytes that are loaded for a conversation. A message is stored with metadata, so
+# this is well above the limit on a request to the model.
 LONGEST_HISTORY = 4 * 2**20
 
 
@@ -25,15 +26,17 @@ async def instructions(sandbox: Sandbox, run: Run, limits: Limits) -> str:
         if "error" in answer:
             raise _not_rendered(answer.get("code", "render-failure"), answer["error"])
         text = answer["text"]
-    return f"{text}\n\n{_form(doc.output)}" if doc.output else text
+    return f"{text}\n\n{_output_instructions(doc.output)}" if doc.output else text
 
 
 def repair(output: Output, faults: list[str]) -> str:
-    return "\n".join(["That answer does not fit:", *(f"- {f}" for f in faults), _form(output)])
+    return "\n".join(
+        ["That answer does not fit:", *(f"- {f}" for f in faults), _output_instructions(output)]
+    )
 
 
 def history(records: Records, run: Run, most: int | None) -> list[ModelMessage]:
-    """Of the turns that were completed."""
+    """The messages of the conversation's completed turns, or the last `most` of them."""
     if run.turn == 1:
         return []
     query = "SELECT id, length(messages) FROM runs WHERE conversation = ? AND status = 'completed'"
@@ -43,8 +46,10 @@ def history(records: Records, run: Run, most: int | None) -> list[ModelMessage]:
         if most and len(messages) >= most:
             break
         if (size := size + length) > LONGEST_HISTORY:
-            raise RunError("run-too-large", "the conversation has grown beyond 1 MiB")
-        messages[:0] = _unrepaired(records.messages(run_id))
+            raise RunError(
+                "run-too-large", f"the conversation's history is above {LONGEST_HISTORY >> 20} MiB"
+            )
+        messages[:0] = _without_repairs(records.messages(run_id))
     kept = messages[-most:] if most else messages
     # A model's server refuses a tool's result whose call was cut off.
     while kept and kept[0].kind == "request" and not isinstance(kept[0].parts[0], UserPromptPart):
@@ -52,7 +57,7 @@ def history(records: Records, run: Run, most: int | None) -> list[ModelMessage]:
     return kept
 
 
-def _unrepaired(turn: list[ModelMessage]) -> list[ModelMessage]:
+def _without_repairs(turn: list[ModelMessage]) -> list[ModelMessage]:
     """Kindgi keeps neither an answer that was sent back, nor the message that sent it back."""
     kept = turn[:1]
     for message in turn[1:]:
@@ -63,7 +68,7 @@ def _unrepaired(turn: list[ModelMessage]) -> list[ModelMessage]:
     return kept
 
 
-def _form(output: Output) -> str:
+def _output_instructions(output: Output) -> str:
     return (
         f"Your last message must be only the {output.name or 'output'}, as JSON that is valid "
         f"under this JSON Schema:\n{json.dumps(output.schema_, ensure_ascii=False)}"

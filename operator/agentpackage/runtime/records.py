@@ -18,7 +18,7 @@ Status = Literal["pending", "running", "suspended", "completed", "failed", "canc
 AGENT_BYTES = 64 * 2**20
 
 
-def new_id() -> str:
+def _new_id() -> str:
     return str(uuid.uuid4())
 
 
@@ -27,13 +27,13 @@ class Run:
     agent: str
     version: str
     message: str
-    # A hash of the key that started it, or of the key behind the run that did.
+    # A hash of the key that started it. An SME's run inherits it.
     started_by: str | None = None
     project: str | None = None
     parameters: dict[str, Json] = field(default_factory=dict)
     input: Json = None
-    id: str = field(default_factory=new_id)
-    conversation: str = field(default_factory=new_id)
+    id: str = field(default_factory=_new_id)
+    conversation: str = field(default_factory=_new_id)
     turn: int = 1
     status: Status = "pending"
     created: float = field(default_factory=time.time)
@@ -44,13 +44,13 @@ class Run:
     request_hash: str | None = None
     # The mail that began it, as a Letter.
     letter: Json = None
-    # Of that mail, or of the one that began its caller: who was on it, and if a machine sent it.
+    # Who was on that mail, and whether a machine sent it. An SME's run inherits both.
     correspondents: list[str] = field(default_factory=list)
     is_automatic: bool = False
-    # Of an SME: the run that asked it, and the agents of the whole chain, from its start.
+    # For an SME's run: the run that asked it, and the agents of the whole chain, from its start.
     parent: str | None = None
     callers: list[str] = field(default_factory=list)
-    # While a person is waited for, it has no deadline, and keeps the time that was left.
+    # An SME's timeout. While the run waits for a person, `seconds_left` replaces `deadline`.
     deadline: float | None = None
     seconds_left: float | None = None
 
@@ -67,7 +67,7 @@ class Run:
     answer: Json = None
 
     text: str | None = None
-    # The model had not finished it at its maxOutputTokens.
+    # Whether the text was cut off at the model's maxOutputTokens.
     is_cut: bool = False
     output: Json = None
     failure: Json = None
@@ -85,7 +85,7 @@ class Approval:
     is_separate: bool
     seconds: float
     escalates: bool
-    id: str = field(default_factory=new_id)
+    id: str = field(default_factory=_new_id)
     status: str = "pending"
     created: float = field(default_factory=time.time)
     decided: float | None = None

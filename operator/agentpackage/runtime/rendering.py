@@ -1,4 +1,4 @@
-"""Renders instructions as Kindgi's liquidjs does. What we would render otherwise is refused.
+"""Renders instructions as Kindgi's liquidjs does. What would come out differently is refused.
 
 python-liquid parses and runs the template. Where it follows Ruby and liquidjs follows JavaScript,
 we put a check around its expression, or replace it.

@@ -1,4 +1,4 @@
-"""A second process for what others wrote and we evaluate: a template, a schema, or a mail.
+"""A second process for evaluating untrusted input: a template, a schema, or a mail.
 
 Each can be made to take all the time or memory there is. Here that fails only its own run.
 """

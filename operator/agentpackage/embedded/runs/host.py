@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-# By method and path, each with its function in `routes`.
+# Each with the name of its function in `routes`, which cannot be imported without the runtime.
 RUN_ROUTES = {
     ("POST", "/v1/runs"): "start",
     ("GET", "/v1/runs"): "list_runs",
@@ -46,7 +46,7 @@ class Host:
         """The block begins once the runtime has started, or has been found not to be wanted."""
         task = asyncio.create_task(self._run())
         try:
-            await self._decided()
+            await self._wait_for_start()
             if not self._tenant.current().models:
                 log.info("With no `models` in the tenant file, it stores agents and runs none.")
             yield
@@ -55,7 +55,7 @@ class Host:
             await asyncio.wait([task])
 
     async def required(self) -> "Service":
-        await self._decided()
+        await self._wait_for_start()
         if self.service is None:
             raise RefusalError(409, "runs-not-configured", self._fault or NO_MODELS)
         return self.service
@@ -66,18 +66,18 @@ class Host:
             self.service.agents_changed(changed)
 
     @property
-    def _is_wanted(self) -> bool:
+    def _should_start(self) -> bool:
         """Even with no models, a stop must reach the runs that wait from an earlier time."""
         has_work = bool(self._tenant.current().models) or self._database.exists()
         return has_work and not (self.service or self._fault)
 
-    async def _decided(self) -> None:
-        while self._is_wanted:  # noqa: ASYNC110 (the tenant file can change meanwhile)
+    async def _wait_for_start(self) -> None:
+        while self._should_start:  # noqa: ASYNC110 (the tenant file can change meanwhile)
             await asyncio.sleep(POLL_SECONDS / 10)
 
     async def _run(self) -> None:
         """One task starts the runtime and ends it, as the MCP SDK requires."""
-        while not self._is_wanted:  # noqa: ASYNC110 (a file sends no event)
+        while not self._should_start:  # noqa: ASYNC110 (a file sends no event)
             await asyncio.sleep(POLL_SECONDS)
         try:
             module = await asyncio.to_thread(import_module, f"{__package__}.service")

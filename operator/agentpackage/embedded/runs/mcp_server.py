@@ -107,7 +107,8 @@ def _access(context: Context) -> Access:
 
 
 def _by_tool_name(access: Access) -> dict[str, str]:
-    """A package has its own name. So has a definition, if MCP allows it and no package has it."""
+    """Each agent's ref, by its name as a tool. A name that MCP does not allow, or that is taken,
+    gets a hash. Packages are listed first, so they win a clash with a definition."""
     names: dict[str, str] = {}
     for ref in access.engine.context.directory.refs():
         name = ref.removeprefix(PACKAGE_PREFIX)

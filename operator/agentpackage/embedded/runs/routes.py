@@ -24,7 +24,7 @@ from agentpackage.runtime.records import Approval, Run
 M = TypeVar("M", bound=Model)
 Headers = Mapping[str, str]
 
-# How long the answer to a decision waits to say how the run went on.
+# How long the reply to a decision waits for the resumed run, so that it can give its status.
 RESUME_SECONDS = 10
 
 
@@ -56,7 +56,7 @@ async def start(access: Access, call: Call, headers: Headers) -> Reply:
         if run and run.request_hash != request[1]:
             raise RunError("idempotency-key-body-mismatch", "this key came with another body")
     if run is None:
-        _require_what_serves(access, body)
+        _require_serving_version(access, body)
         run = access.start(body.agent, body.input, request)
     if body.options.wait:
         return 201, wire.run(access.engine, await access.engine.settled(run.id))
@@ -69,7 +69,7 @@ async def list_runs(access: Access, call: Call, _headers: Headers) -> Reply:
 
     def load(run_id: str) -> Json:
         run = access.run(run_id)
-        return run and wire.run_in_short(access.engine, run, has_output=has_output)
+        return run and wire.run_summary(access.engine, run, has_output=has_output)
 
     return _page(access, call, "runs", {"agentId": "agent", "parentRunId": "parent"}, load)
 
@@ -116,7 +116,7 @@ def _parsed(model: type[M], call: Call) -> M:
     return parsed
 
 
-def _require_what_serves(access: Access, body: _Start) -> None:
+def _require_serving_version(access: Access, body: _Start) -> None:
     """An older version may be wider, and would be a way round a narrowing."""
     if agent := access.agent(body.agent):
         if body.agent_version not in (None, agent.version):

@@ -28,7 +28,7 @@ from agentpackage.runtime.mail.notices import Notices
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 5
-# By the runtime's code. Any other is a conflict with how things stand.
+# The HTTP status for each of the runtime's error codes. Any other is 409.
 STATUS = {
     "agent-not-found": 404,
     "approval-not-found": 404,
@@ -64,7 +64,7 @@ class Service:
         return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
     def agents_changed(self, changed: Iterable[tuple[bool, str]]) -> None:
-        refs = [PACKAGE_PREFIX * is_package + name for is_package, name in changed]
+        refs = [PACKAGE_PREFIX + name if is_package else name for is_package, name in changed]
         self._agents.forget(refs)
         for ref in refs:
             self._engine.agent_changed(ref)

@@ -22,10 +22,10 @@ def run(engine: Engine, found: Run) -> Json:
             _present(**step | {"at": _time(step["at"])}, approval=asked and approval(asked))
         )
     given = _present(userMessage=found.message, parameters=found.parameters or None)
-    return {**run_in_short(engine, found, has_output=True), "input": given, "steps": steps}
+    return {**run_summary(engine, found, has_output=True), "input": given, "steps": steps}
 
 
-def run_in_short(engine: Engine, found: Run, *, has_output: bool) -> Json:
+def run_summary(engine: Engine, found: Run, *, has_output: bool) -> Json:
     usage = {
         "steps": found.steps,
         "promptTokens": found.input_tokens,
@@ -97,7 +97,7 @@ def key_name(key: str) -> str:
 
 
 def _status(engine: Engine, found: Run) -> str:
-    """One that waits only for an SME to think is as good as running."""
+    """A run that waits for an SME is shown as running, unless that SME waits for a person."""
     is_busy = found.status == "suspended" and not engine.is_settled(found)
     return "running" if is_busy else found.status
 

@@ -1,4 +1,9 @@
-"""What is known of each bound mailbox: since when it is bound, and which messages were taken."""
+"""What is known of each bound mailbox: since when it is bound, and which messages were taken.
+
+IMAP identifies a message by a number, its `uid`, which holds only while the mailbox keeps its
+UIDVALIDITY, here `validity`. After a restore, say, all messages have new numbers, and we recognise
+them by `mark`, a hash of a few headers.
+"""
 
 import time
 from dataclasses import dataclass
@@ -16,12 +21,13 @@ class Binding:
     address: str
 
     def position(self, validity: int) -> int:
-        """The last message that was dealt with. With new numbers, all are looked at again."""
+        """The uid of the last message that was dealt with, or 0 after a change of validity."""
         query = "SELECT max(uid) FROM letters WHERE binding = ? AND validity = ?"
         return int(self.db.value(query, self.id, validity) or 0)
 
-    def recognises(self, head: Head, validity: int) -> bool:
-        """Whether the message is no new one. If so, it is remembered under its present number."""
+    def skip_if_known(self, head: Head, validity: int) -> bool:
+        """True for a message that must start no run: it was taken under another number, is older
+        than the binding, or is a notice of our own. It is recorded under its present number."""
         renumbered = self.db.execute(
             "UPDATE letters SET validity = ?1, uid = ?2 WHERE rowid = (SELECT rowid FROM letters"
             " WHERE binding = ?3 AND mark = ?4 AND validity != ?1)",
@@ -29,7 +35,7 @@ class Binding:
         )
         if renumbered.rowcount:
             return True
-        # The server's clock counts only until we have once seen the whole mailbox.
+        # Arrival time counts only in the first pass. After it, old mail that is moved in is new.
         is_old = "SELECT 1 FROM bindings WHERE id = ? AND NOT caught_up AND bound > ?"
         is_notice = "SELECT 1 FROM sent WHERE message_id = ?"
         if self.db.value(is_old, self.id, head.arrived) or self.db.value(
@@ -39,7 +45,7 @@ class Binding:
             return True
         return False
 
-    def twins(self, head: Head, validity: int) -> list[int]:
+    def duplicates(self, head: Head, validity: int) -> list[int]:
         """Earlier messages that are the same, and arrived in the same second."""
         query = "SELECT uid FROM letters WHERE (binding, mark, validity, arrived) = (?, ?, ?, ?)"
         return [

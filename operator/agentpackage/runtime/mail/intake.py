@@ -28,12 +28,13 @@ log = logging.getLogger(__name__)
 
 HOUR, DAY = 3600, 24 * 3600
 BATCH = 200
-# Of one agent. More would only spend a cap on many runs that are each left half done.
+# The most runs that mail has under way for one agent. More could use up its cap on many runs
+# that are each left half done.
 AT_ONCE = 5
 READING_SECONDS = 8
-# Looks at a mailbox, until a message that its server does not give counts as broken.
+# After this many polls in which the server fails to return a message, it counts as broken.
 MOST_FETCHES = 4
-# While a model or a tool server is down, only one round of mail in this time fails on it.
+# After a run fails because a model or a tool server is down, no mail is taken for this long.
 OUTAGE_SECONDS = 300
 FRAME = (
     "A mail has arrived in your mailbox. It follows as JSON. All of it was written by its sender, "
@@ -44,7 +45,7 @@ FRAME = (
 class Intake:
     def __init__(self, engine: Engine) -> None:
         self._engine, self._context, self._db = engine, engine.context, engine.context.db
-        # Its own, so that no stranger's mail holds up an agent's template.
+        # A sandbox of its own, so that a mail that is slow to parse holds up no run.
         self._sandbox = Sandbox(READING_SECONDS)
         self._delays: dict[str, str | None] = {}
         self._refused_fetches: Counter[tuple[int, int]] = Counter()
@@ -74,7 +75,7 @@ class Intake:
                 for binding in [b for b in tasks if b not in bound or tasks[b].done()]:
                     tasks.pop(binding).cancel()
                 for binding in bound - tasks.keys():
-                    tasks[binding] = asyncio.create_task(self._look(binding))
+                    tasks[binding] = asyncio.create_task(self._poll(binding))
                 await asyncio.sleep(mail.poll_seconds if mail else 1)
         finally:
             for task in tasks.values():
@@ -82,7 +83,7 @@ class Intake:
             await asyncio.gather(*tasks.values(), return_exceptions=True)
             await self._sandbox.aclose()
 
-    async def _look(self, binding: Binding) -> None:
+    async def _poll(self, binding: Binding) -> None:
         directory = self._context.directory
         try:
             self._limits(binding)
@@ -111,13 +112,13 @@ class Intake:
                 head = heads.get(uid) or (await box.heads([uid])).get(uid)
                 head = head or Head(uid, time.time(), 0, f"{box.validity} {uid}", "")
                 self._limits(binding)
-                is_known = binding.recognises(head, box.validity)
-                if not (is_known or await _is_back(binding, box, head)):
+                is_known = binding.skip_if_known(head, box.validity)
+                if not (is_known or await _was_moved_back(binding, box, head)):
                     await self._take(binding, box, head)
         binding.catch_up()
 
     async def _take(self, binding: Binding, box: Mailbox, head: Head) -> None:
-        await self._free_slot(binding.agent)
+        await self._wait_for_slot(binding.agent)
         self._require_no_outage(binding)
         self._require_room(binding, "")
         read = await self._read(binding, box, head)
@@ -145,7 +146,7 @@ class Intake:
             raise RunError("mailbox-unavailable", f"its server does not give message {head.uid}")
         return {"error": "the mail server does not give it"}
 
-    async def _free_slot(self, agent: str) -> None:
+    async def _wait_for_slot(self, agent: str) -> None:
         """A run that waits for a person takes no slot. One that waits for an SME does."""
         where = (
             "agent = ? AND ended IS NULL AND json_extract(body, '$.letter') NOT NULL AND"
@@ -177,8 +178,8 @@ class Intake:
         needed = prices.worst(limits.model, size, limits.model.max_output_tokens)
         room = self._context.ledger.room(limits, None)
         # A message that no day could pay for must not hold up those behind it.
-        is_hopeless = bool(message) and needed > room.usd * UNITS
-        if room.left < needed and not is_hopeless:
+        exceeds_whole_cap = bool(message) and needed > room.usd * UNITS
+        if room.left < needed and not exceeds_whole_cap:
             raise room.exhausted()
 
     def _require_no_outage(self, binding: Binding) -> None:
@@ -200,9 +201,9 @@ class Intake:
             log.warning("Mail for %s waits: %s", binding.agent, error)
 
 
-async def _is_back(binding: Binding, box: Mailbox, head: Head) -> bool:
+async def _was_moved_back(binding: Binding, box: Mailbox, head: Head) -> bool:
     """A message that was archived and brought back has a new number."""
-    for earlier in binding.twins(head, box.validity):
+    for earlier in binding.duplicates(head, box.validity):
         if earlier not in await box.uids_after(earlier - 1):
             binding.move(box.validity, earlier, head.uid)
             return True

@@ -59,7 +59,9 @@ def read(encoded: str) -> dict[str, Json]:
         return {"error": str(error)}
     shown: Json = {name.lower(): _header(message, name) for name in ("From", "To", "Cc", "Date")}
     shown["subject"] = letter.subject
-    shown["text"] = text[:LONGEST_TEXT] + "\n[The rest was cut off.]" * (len(text) > LONGEST_TEXT)
+    if len(text) > LONGEST_TEXT:
+        text = f"{text[:LONGEST_TEXT]}\n[The rest was cut off.]"
+    shown["text"] = text
     names = map(_name, message.walk())
     shown["attachments"] = [name[:LONGEST_HEADER] for name in names if name][:MOST_NAMED]
     return {
@@ -87,7 +89,7 @@ def _addresses(message: Message, *names: str) -> list[str]:
 
 
 def _name(part: Message) -> str | None:
-    """Of a part that is not read."""
+    """The name under which an attachment is listed. None for any other part."""
     if part.is_multipart() or _is_body(part):
         return None
     return part.get_filename() or f"({part.get_content_type()})"

@@ -1,5 +1,5 @@
 """Tells people by mail that a run waits for them: a supervisor once, and an SME's contact until
-someone answers. When each is due is a row, so a restart changes nothing."""
+someone answers. Due times are stored, so a restart changes nothing."""
 
 import asyncio
 import json
@@ -63,16 +63,16 @@ class Notices:
         approval, mail = self._context.records.approval(approval_id), directory.settings().mail
         agent = approval and approval.status == "pending" and directory.agent(approval.agent)
         if not (approval and agent and isinstance(agent.doc, Package)):
-            return self._plan(approval_id, None, count)
+            return self._schedule(approval_id, None, count)
         if not (due := notice(agent.doc, approval, opened, now)):
-            return self._plan(approval_id, None, count)
+            return self._schedule(approval_id, None, count)
         if not (mail and mail.smtp):
-            return self._plan(approval_id, now + RETRY_SECONDS, count)
-        subject = f"{'Reminder: ' * bool(count)}{agent.name} waits for an answer"
+            return self._schedule(approval_id, now + RETRY_SECONDS, count)
+        subject = f"{'Reminder: ' if count else ''}{agent.name} waits for an answer"
         message = Outgoing(mail.own_address, [due.to], subject, _text(approval))
         message_id = message.new_id()
         with self._db.transaction(synced=True):  # First, so that no crash can send it twice.
-            self._plan(approval_id, due.again, count + 1)
+            self._schedule(approval_id, due.again, count + 1)
             self._db.execute("INSERT INTO sent (message_id, at) VALUES (?, ?)", message_id, now)
         try:
             data = message.as_bytes(message_id)
@@ -80,10 +80,10 @@ class Notices:
         except servers.MailError as error:
             log.warning("%s was not told of the approval %s: %s", due.to, approval_id, error)
             if not error.is_in_doubt:
-                self._plan(approval_id, time.time() + RETRY_SECONDS, count)
+                self._schedule(approval_id, time.time() + RETRY_SECONDS, count)
         return None
 
-    def _plan(self, approval_id: str, due: float | None, count: int) -> None:
+    def _schedule(self, approval_id: str, due: float | None, count: int) -> None:
         query = "UPDATE notices SET due = ?, count = ? WHERE approval = ?"
         self._db.execute(query, due, count, approval_id)
 

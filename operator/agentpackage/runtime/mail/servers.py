@@ -29,7 +29,6 @@ T = TypeVar("T")
 SECONDS = 60
 INBOX = "INBOX"
 LARGEST_MESSAGE = 10 * 2**20
-# These tell a message from others when its number has changed.
 _HEAD = "(UID INTERNALDATE RFC822.SIZE BODY.PEEK[HEADER.FIELDS (MESSAGE-ID DATE FROM SUBJECT)])"
 
 
@@ -43,9 +42,12 @@ class MailError(Exception):
 
 @dataclass(frozen=True)
 class Head:
+    """What is fetched of a message to tell whether it is new."""
+
     uid: int
     arrived: float
     size: int
+    # A hash of a few headers, which stays the same when the uid changes.
     mark: str
     message_id: str
 
@@ -55,7 +57,7 @@ class Mailbox:
 
     def __init__(self, account: Imap, thread: ThreadPoolExecutor) -> None:
         self._account, self._thread = account, thread
-        # While this stays the same, so do the numbers of the messages.
+        # IMAP's UIDVALIDITY. While it stays the same, so do the messages' uids.
         self.validity = 0
 
     @classmethod

@@ -23,7 +23,7 @@ from agentpackage.runtime.mail.servers import Mailbox, MailError
 from agentpackage.runtime.tools import Call, Description, Result, Review, Tool, arguments
 
 MOST_RECIPIENTS = 50
-# Beyond either, an exchange may be with a machine that does not say so, and a person is asked.
+# Beyond either, the other side may be an unmarked auto-responder, so a person is asked.
 MOST_ANSWERS_IN_A_DAY, LONGEST_THREAD = 20, 30
 
 _TEXT = {"type": "string", "description": "Plain text."}
@@ -93,9 +93,9 @@ class MailTools(Tool):
             if error.is_in_doubt:
                 return Result(f"{error}; the mail may or may not have gone", "unknown")
             return Result(f"{error}; nothing was sent", "error")
-        return Result(
-            f"Sent to {to}." + f" The server refused {', '.join(refused)}." * bool(refused)
-        )
+        if refused:
+            return Result(f"Sent to {to}. The server refused {', '.join(refused)}.")
+        return Result(f"Sent to {to}.")
 
     @property
     def _mail(self) -> Mail:
@@ -135,7 +135,8 @@ class MailTools(Tool):
         ]
 
     def _needs_person(self, call: Call, mail: Outgoing, answered: list[str]) -> bool:
-        """All that we send is marked as automatic, so a ring of agents ends at its second."""
+        """We mark all that we send as automatic, so an agent that gets another agent's mail cannot
+        send any without a person. That keeps agents from mailing each other for ever."""
         mailbox = call.limits.package.spec.mailbox
         may_answer = call.run.letter and mailbox and mailbox.auto_reply_enabled
         query = "SELECT count(*) FROM sent WHERE agent = ? AND recipient = ? AND at > ?"
