@@ -13,7 +13,7 @@ from typing import Any, cast
 
 @dataclass(frozen=True)
 class Move:
-    # The modules that now hold its contents.
+    # The modules that now hold its contents, with spaces between them.
     homes: str
     # Old names, with the new ones.
     renamed: Mapping[str, str] = field(default_factory=dict)
@@ -26,13 +26,15 @@ def _into(folder: str, names: str) -> dict[str, Move]:
 
 
 MOVED = {
-    **_into("cli.files", "against checks convert findings inputs plan"),
-    **_into("cli.files", "plan_view review schemas validate"),
+    **_into("cli.files", "convert findings inputs plan review schemas validate"),
     **_into("cli.platform", "remote catalog export"),
     **_into("cli.cluster", "approve status"),
     **_into("cli.serve", "servers logs"),
     **_into("embedded.outermind", "provisioning preflight"),
     **_into("embedded.kindgi", "publishing reading registry releases"),
+    "cli.against": Move("cli.files.against.checkouts"),
+    "cli.checks": Move("cli.files.validate", {"chosen": "extra_checks"}),
+    "cli.plan_view": Move("cli.files.plan_view cli.changes"),
     "cli.cluster": Move("cli.cluster.selection"),
     "cli.cluster_commands": Move("cli.cluster.commands"),
     "cli.file_commands": Move("cli.files.commands"),
@@ -86,7 +88,10 @@ MOVED = {
 
 
 def forwarding(module: str) -> Callable[[str], object]:
-    """A `__getattr__` that finds what `module` once held. A package that was a module sets it."""
+    """A module `__getattr__` that finds the names of `module` where they are now.
+
+    Where a package has taken the name of an old module, its `__init__` must set this itself.
+    """
     move = MOVED[module.removeprefix(f"{__package__}.")]
 
     def find(name: str) -> object:
@@ -104,7 +109,7 @@ def forwarding(module: str) -> Callable[[str], object]:
 
 
 class _Importer:
-    """Python asks it last, so only for a module that has no file."""
+    """Makes a stand-in for each moved module. It is last in `sys.meta_path`, so real files win."""
 
     def find_spec(self, fullname: str, *_: object, **__: object) -> ModuleSpec | None:
         package, _dot, rest = fullname.partition(".")

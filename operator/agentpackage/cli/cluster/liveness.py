@@ -1,24 +1,30 @@
-"""Whether the operator is running. A status says nothing of that, however fresh it looks."""
+"""Whether the operator is running, which only its Lease can tell, and what to do if it is not."""
 
 import asyncio
+import shlex
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from http import HTTPStatus
 
 from agentpackage.cli.cluster.selection import Resource
+from agentpackage.cli.options import EMBEDDED_EXPORT_PATH
+from agentpackage.cli.output import note
 from agentpackage.core.data import at
 from agentpackage.kube import lease
 from agentpackage.kube.client import LEASE, Kube
 from agentpackage.kube.errors import KubeError
 from agentpackage.resources.agent import AgentResource
-from agentpackage.resources.kinds import KINDS
+from agentpackage.resources.kinds import KINDS, PACKAGE_KIND
+from agentpackage.resources.names import AGENT_PLATFORM
+from agentpackage.resources.platform import Target
 
 # For resources that the operator has never reported on.
 USUAL_NAMESPACE = "agentpackage-system"
 # Long enough for two renewals, or for a standby to take a Lease that was given up.
-PATIENCE = 2.5 * lease.RENEW_EVERY
+WAIT_SECONDS = 2.5 * lease.RENEW_EVERY
 POLL_SECONDS = 0.25
 
 # `is_running`, in the background while a command waits for the operator.
@@ -26,13 +32,16 @@ Check = asyncio.Task[bool | None]
 
 
 async def is_running(kube: Kube, resources: Sequence[Resource]) -> bool | None:
-    """None if its Lease cannot be read. Our clock is trusted only to say that it is alive."""
+    """None if its Lease cannot be read.
+
+    Our clock may be wrong, so an old renewal proves nothing. We then wait for the Lease to change.
+    """
     named = (at(resource.raw, "status.record.operatorNamespace") for resource in resources)
     namespace = next(filter(None, named), None)
     path = LEASE.path(namespace or USUAL_NAMESPACE, lease.NAME)
     try:
         first = spec = (await kube.request("GET", path))["spec"]
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + WAIT_SECONDS
         while not (spec.get("holderIdentity") and (spec != first or _is_fresh(spec["renewTime"]))):
             if time.monotonic() > deadline:
                 return False
@@ -52,10 +61,41 @@ def _is_fresh(renewed: str) -> bool:
 
 
 async def any_agent(kube: Kube) -> list[Resource]:
-    """For a command that has read none, and so does not know where the operator is."""
+    """One resource of each kind, since its status names the operator's namespace."""
     found: list[Resource] = []
     for kind in KINDS:
         with suppress(KubeError):
             page = await kube.request("GET", kind.api.path(), limit="1")
             found += [AgentResource(kind, raw) for raw in page["items"]]
     return found
+
+
+async def suggest_direct_stop(kube: Kube, resources: Sequence[Resource]) -> None:
+    """Prints the commands that stop these agents while the operator is down."""
+    names: dict[tuple[bool, str, str], list[str]] = defaultdict(list)
+    for resource in resources:
+        if applied := resource.status.applied:
+            names[resource.kind is PACKAGE_KIND, resource.sync.platform, applied.target].append(
+                applied.name
+            )
+    note("To go straight to the platform, with its key in $AGENTPKG_KEY:", "yellow")
+    for (is_package, platform, text), agents in names.items():
+        target = Target.parse(text)
+        if is_package:
+            flags = ["--kind", "package", *await _export_flags(kube, platform)]
+        else:
+            flags = ["--kind", "definition", "--project", target.project]
+        separator = ["--"] if any(name.startswith("-") for name in agents) else []
+        words = ["--url", target.url, *flags, *separator, *agents]
+        note(f"  agentpkg stop --direct {shlex.join(words)}")
+    if not names:
+        note("  agentpkg stop --direct --url URL NAME...")
+
+
+async def _export_flags(kube: Kube, platform: str) -> list[str]:
+    with suppress(KubeError):
+        raw = await kube.request("GET", AGENT_PLATFORM.path(name=platform))
+        if (path := at(raw, "spec.outermind.exportPath")) is None:
+            return ["--export-path", "", "-f", "FILE"]
+        return [] if path == EMBEDDED_EXPORT_PATH else ["--export-path", path]
+    return []

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from http import HTTPStatus
 
 from agentpackage.cli.cluster import liveness
-from agentpackage.cli.cluster.fallback import suggest_direct_stop
 from agentpackage.cli.cluster.requests import own_name
 from agentpackage.cli.cluster.selection import Selection
 from agentpackage.cli.output import FINDINGS, FINE, CommandError, note, say
@@ -37,7 +36,7 @@ def stop(selection: Selection, name: str, reason: str, platform: str | None, sec
         chosen = [r for r in found if platform in (None, r.sync.platform)]
         if is_down:
             say(f"AgentStop {name}: made, but NOT carried out: the operator is not running", "red")
-            await suggest_direct_stop(kube, chosen)
+            await liveness.suggest_direct_stop(kube, chosen)
             return FINDINGS
         unmatched = _unmatched(stop, {resource.name for resource in chosen})
         for typo in unmatched:

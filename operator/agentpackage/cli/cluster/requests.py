@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 from agentpackage.cli.cluster import liveness
-from agentpackage.cli.cluster.fallback import suggest_direct_stop
 from agentpackage.cli.cluster.selection import Resource, Selection
 from agentpackage.cli.cluster.status import failed_check, reason_of
 from agentpackage.cli.output import (
@@ -143,7 +142,7 @@ async def carry_out(
     for missed in sorted(selection.missed):
         say(f"NOT {first.done}: {missed}", "red")
     if is_down and first.is_stop:
-        await suggest_direct_stop(kube, resources)
+        await liveness.suggest_direct_stop(kube, resources)
     if len(requests) > 1:
         note(f"{len(requests) - len(failures)} of {count(len(requests), 'agent')} {first.done}.")
     if not sent:

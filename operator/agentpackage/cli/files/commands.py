@@ -59,9 +59,10 @@ def validate(
     exclude: o.Exclude = None,
 ) -> None:
     """Check files, offline, and report every problem."""
-    from agentpackage.cli.files import checks, validate
+    from agentpackage.cli.files import validate
 
-    extra = checks.chosen(platform, namespace_label or [], schema, schema_from, key_file, ca_file)
+    labels = namespace_label or []
+    extra = validate.extra_checks(platform, labels, schema, schema_from, key_file, ca_file)
     raise Exit(validate.run(paths, extra, output, allow_empty=allow_empty, exclude=exclude or []))
 
 
@@ -146,9 +147,7 @@ def export(
 
 @app.command()
 def catalog(
-    output: Annotated[
-        Literal["text", "json"], Option("--output", "-o", help="The format.")
-    ] = "text",
+    output: o.TextOrJson = "text",
     kind: o.OnlyKind = None,
     url: o.Url = None,
     key_file: o.KeyFile = None,

@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from agentpackage.cli.files import against, inputs, plan_view
+from agentpackage.cli.files import inputs, plan_view
+from agentpackage.cli.files.against import checkouts
 from agentpackage.cli.files.references import References, without_id
 from agentpackage.cli.files.review import Review, about, failure, review
 from agentpackage.cli.output import FINDINGS, FINE, CommandError, progress
@@ -32,7 +33,7 @@ def run(
     exclude: Sequence[str] = (),
 ) -> int:
     if isinstance(base, Path):
-        reviews = against.reviews(paths, base, only, exclude)
+        reviews = checkouts.reviews(paths, base, only, exclude)
     else:
         given = inputs.read(paths, exclude)
         inputs.note_skipped(given.others, given.skipped)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
 from agentpackage.cli import changes
-from agentpackage.cli.changes import Line, change_line
+from agentpackage.cli.changes import Line
 from agentpackage.cli.files import markdown
 from agentpackage.cli.files.review import Review
 from agentpackage.cli.output import emit_json, say
@@ -13,8 +13,6 @@ from agentpackage.core.data import Json
 from agentpackage.core.plan import Effect
 from agentpackage.core.text import count, summary
 from agentpackage.resources.kinds import KINDS
-
-__all__ = ["change_line", "show"]
 
 AGENTS = [kind.api.kind for kind in KINDS]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from agentpackage.cli.files import inputs
-from agentpackage.cli.files.obstacles import RENDERERS
+from agentpackage.cli.files.against.obstacles import RENDERERS
 from agentpackage.cli.inventory.fleet import Agent, Listing
 from agentpackage.core.authority import Authority
 from agentpackage.core.data import at

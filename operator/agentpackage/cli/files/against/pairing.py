@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from agentpackage.cli.files.against.obstacles import obstacle
 from agentpackage.cli.files.findings import Finding
-from agentpackage.cli.files.obstacles import obstacle
 from agentpackage.core.data import at
 from agentpackage.core.text import summary
 from agentpackage.resources.files import Document

@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from agentpackage.cli.files import inputs
+from agentpackage.cli.files.against.sides import Side
 from agentpackage.cli.files.findings import Finding
-from agentpackage.cli.files.sides import Side
 from agentpackage.core.data import Json, at, digest, objects
 from agentpackage.resources import files
 from agentpackage.resources.manifests import may_be_ours

@@ -1,18 +1,16 @@
-"""`agentpkg plan --against`: another checkout stands in for the platform.
-
-It fails closed. What cannot be compared is an error, and what cannot be known counts as widening.
-"""
+"""Compares each declaration with its copy in the other checkout."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from agentpackage.cli.files import inputs, obstacles, oversight, pairing, sides
-from agentpackage.cli.files.pairing import Declared
+from agentpackage.cli.files import inputs
+from agentpackage.cli.files.against import obstacles, oversight, pairing, sides
+from agentpackage.cli.files.against.pairing import Declared
+from agentpackage.cli.files.against.sides import Side
 from agentpackage.cli.files.references import References
 from agentpackage.cli.files.review import Review, about, failure, review
-from agentpackage.cli.files.sides import Side
 from agentpackage.core.data import Json, at, within, without
 from agentpackage.core.effects import Entries, grant
 from agentpackage.core.interfaces import Absent, Live, Observation, Unknown
