@@ -112,6 +112,16 @@ def test_mail_that_comes_while_the_server_cannot_be_reached_is_not_lost(platform
     assert subjects(settled(platform.start(), 1)) == ["1"]
 
 
+def test_mail_is_no_longer_reported_as_delayed_once_the_mailbox_is_unbound(platform, post):
+    platform.clerk(DESK, OFF)
+    delayed(platform, "agent-stopped")
+
+    platform.clerk(OFF)
+
+    series = 'agentpackage_mail_delayed{agent="package/clerk",reason="agent-stopped"}'
+    until(lambda: platform.metric(series) is None, "the series to go", 10)
+
+
 def test_only_mail_whose_run_has_completed_is_marked_as_read(platform, post, model):
     platform.clerk(DESK)
     post.deliver(INVOICES, b"no header at all")

@@ -47,7 +47,8 @@ class Intake:
         self._engine, self._context, self._db = engine, engine.context, engine.context.db
         # A sandbox of its own, so that a mail that is slow to parse holds up no run.
         self._sandbox = Sandbox(READING_SECONDS)
-        self._delays: dict[str, str | None] = {}
+        # By agent: the code of the reason why its mail waits.
+        self._delays: dict[str, str] = {}
         self._refused_fetches: Counter[tuple[int, int]] = Counter()
 
     def agents_changed(self, refs: Iterable[str]) -> None:
@@ -74,6 +75,8 @@ class Intake:
                 bound = set(bindings(self._db)) if mail else set()
                 for binding in [b for b in tasks if b not in bound or tasks[b].done()]:
                     tasks.pop(binding).cancel()
+                for agent in self._delays.keys() - {binding.agent for binding in bound}:
+                    self._report(agent, None)
                 for binding in bound - tasks.keys():
                     tasks[binding] = asyncio.create_task(self._poll(binding))
                 await asyncio.sleep(mail.poll_seconds if mail else 1)
@@ -97,11 +100,11 @@ class Intake:
                     binding.marked(box.validity, handled)
                 await self._take_all(binding, box)
         except (RunError, MailError) as error:
-            self._report(binding, getattr(error, "code", "mailbox-unavailable"), error)
+            self._report(binding.agent, getattr(error, "code", "mailbox-unavailable"), error)
         except Exception:
             log.exception("The mailbox of %s could not be read", binding.agent)
         else:
-            self._report(binding, None)
+            self._report(binding.agent, None)
 
     async def _take_all(self, binding: Binding, box: Mailbox) -> None:
         uids = await box.uids_after(binding.position(box.validity))
@@ -189,16 +192,16 @@ class Intake:
             if at(run.failure, "details.outage"):
                 raise RunError(run.failure["code"], run.failure["message"])
 
-    def _report(self, binding: Binding, code: str | None, error: Exception | None = None) -> None:
-        if code == self._delays.get(binding.agent):
+    def _report(self, agent: str, code: str | None, error: Exception | None = None) -> None:
+        if code == self._delays.get(agent):
             return
         gauge = self._context.metrics.mail_delayed
-        if earlier := self._delays.get(binding.agent):
-            gauge.remove(binding.agent, earlier)
-        self._delays[binding.agent] = code
+        if earlier := self._delays.pop(agent, None):
+            gauge.remove(agent, earlier)
         if code:
-            gauge.labels(binding.agent, code).set(1)
-            log.warning("Mail for %s waits: %s", binding.agent, error)
+            self._delays[agent] = code
+            gauge.labels(agent, code).set(1)
+            log.warning("Mail for %s waits: %s", agent, error)
 
 
 async def _was_moved_back(binding: Binding, box: Mailbox, head: Head) -> bool:
