@@ -11,6 +11,7 @@ from typing import Annotated
 import uvicorn
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.shared.exceptions import MCPError
 from pydantic import Field
 
 from agentpackage.core.data import Json
@@ -85,6 +86,11 @@ class Office:
         async def tag(name: Annotated[str, Field(pattern="^([a-z]+-?)*$")]) -> str:
             self.calls.append(("tag", {"name": name}))
             return "Tagged."
+
+        @server.tool(description="Answers with the JSON-RPC error that has this code.")
+        async def fail(code: int) -> str:
+            self.calls.append(("fail", {"code": code}))
+            raise MCPError(code, "The books are closed.")
 
         @server.tool(description="Names this server's environment variables, with their values.")
         async def environment() -> str:

@@ -23,6 +23,8 @@ from hack.processes import Process, free_port
 from hack.tools import program
 
 PASSWORD = "an example password"
+# The SMTP server refuses a message with this subject.
+SPAM = "You have won"
 
 
 @dataclass(frozen=True)
@@ -124,6 +126,8 @@ class PostOffice:
     ) -> str:
         data = envelope.original_content or b""
         message = message_from_bytes(data, policy=policy.default)
+        if message["Subject"] == SPAM:
+            return "554 Rejected as spam"
         self.sent.append(Sent(str(envelope.mail_from), envelope.rcpt_tos, message))
         for address in set(envelope.rcpt_tos) & set(self.addresses):
             await asyncio.to_thread(self.deliver, address, data)

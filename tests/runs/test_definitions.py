@@ -200,6 +200,18 @@ def test_history_is_cut_to_its_limit_and_never_starts_with_a_tools_result(platfo
     ]
 
 
+@pytest.mark.parametrize(("mebibytes", "says"), [(1, "beyond 1 MiB"), (4, "above 4 MiB")])
+def test_a_history_that_is_too_large_reaches_no_model(platform, model, mebibytes, says):
+    platform.reader()
+    model.says("x" * mebibytes * 2**20)
+
+    run = next_turn(platform, platform.run(READER))
+
+    assert failure(run) == ("failed", "run-too-large")
+    assert says in run["failure"]["message"]
+    assert len(model.requests) == 1
+
+
 def test_a_turn_that_failed_is_neither_history_nor_counted(platform, model):
     platform.reader({"conversationPolicy.hitl.afterTurns": 1})
     model.says("You should sue.")

@@ -3,6 +3,7 @@
 import pytest
 
 from agentpackage.runtime.mail.tools import MOST_ANSWERS_IN_A_DAY
+from hack.post_office import SPAM
 from hack.processes import free_port
 from hack.scripted_model import Turn, call, in_order
 from tests.support.documents import SME
@@ -233,3 +234,18 @@ def test_what_the_server_refuses_is_an_error_and_not_unknown(platform, post, mod
     assert none["status"] == "error"
     assert some["result"].endswith("refused nobody@example.com.")
     assert {step["status"] for step in steps(platform.run(), "tool")} == {"error"}
+
+
+def test_a_message_that_the_server_refuses_goes_back_to_the_model_as_unsent(platform, post, model):
+    platform.clerk(DESK)
+    model.says(write(LEAD, subject=SPAM), "I could not.")
+
+    run = platform.run()
+
+    [step] = steps(run, "tool")
+    [told] = model.requests[1].said_by("tool")
+    assert run["status"] == "completed"
+    assert step["status"] == "error"
+    assert "Rejected as spam" in told
+    assert "nothing was sent" in told
+    assert post.sent == []

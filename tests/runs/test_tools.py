@@ -4,6 +4,7 @@ import json
 import sys
 
 import pytest
+from mcp.types import INTERNAL_ERROR, INVALID_PARAMS
 
 from hack import office as office_tools
 from hack.processes import free_port, until
@@ -165,6 +166,30 @@ def test_a_tools_error_goes_back_to_the_model(platform, model):
         "Nobody has the address"
         in json.loads(model.requests[1].messages[-1][1])["error"]["message"]
     )
+
+
+@pytest.mark.parametrize(
+    ("risk", "code", "status", "outcome"),
+    [
+        ("read", INTERNAL_ERROR, "error", ("completed", None)),
+        ("low", INVALID_PARAMS, "error", ("completed", None)),
+        ("low", INTERNAL_ERROR, "unknown", ("failed", "tool-invocation-failed")),
+    ],
+)
+def test_a_json_rpc_error_fails_the_run_only_if_the_call_may_have_had_an_effect(
+    platform, model, office, risk, code, status, outcome
+):
+    platform.edit_tenant({"toolServers": [{"url": office.url, "tools": {"fail": {"risk": risk}}}]})
+    platform.clerk({"spec.tools.grant": ["fail"]})
+    model.says(call("fail", code=code), "I could not.")
+
+    run = platform.run()
+
+    [step] = steps(run, "tool")
+    assert failure(run) == outcome
+    assert step["status"] == status
+    assert "The books are closed." in step["result"]
+    assert office.calls == [("fail", {"code": code})]
 
 
 def test_a_tool_that_no_server_has_refuses_the_run_with_its_path(platform, model):
