@@ -15,13 +15,13 @@ from agentpackage.core.model import Filled, Matches, Model, refusal
 from agentpackage.core.problem import Problem, invalid
 from agentpackage.core.text import summary
 from agentpackage.core.validation import check, repeats
+from agentpackage.resources.names import DNS_LABEL
 
 MOST_ANNOTATION_BYTES = 256 * 2**10
 # What etcd stores of one resource, unless it is told otherwise.
 MOST_BYTES = 3 * 2**19
 
-_LABEL = "[a-z0-9]([a-z0-9-]*[a-z0-9])?"
-_DOMAIN = rf"(?=[^/]{{1,253}}(/|\Z)){_LABEL}(\.{_LABEL})*"
+_DOMAIN = rf"(?=[^/]{{1,253}}(/|\Z)){DNS_LABEL}(\.{DNS_LABEL})*"
 _WORD = "[A-Za-z0-9]([A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?"
 _QUALIFIED = f"({_DOMAIN}/)?{_WORD}"
 _QUALIFIED_FORM = "must be a name such as team or example.com/team"
@@ -46,7 +46,7 @@ def _time(text: str) -> str:
 
 Time = Annotated[str, AfterValidator(_time)]
 Namespace = Annotated[
-    str, Field(max_length=63), Matches(f"({_LABEL})?", "must be the name of a namespace")
+    str, Field(max_length=63), Matches(f"({DNS_LABEL})?", "must be the name of a namespace")
 ]
 LabelValue = Annotated[
     str,
@@ -71,7 +71,7 @@ class _Metadata(Model):
     annotations: dict[str, str] = Field({})
     finalizers: list[Annotated[str, Matches(_QUALIFIED, _QUALIFIED_FORM)]] = Field([])
     owner_references: list[_Owner] = Field([])
-    # The server's own, which the output of `kubectl get` has.
+    # The API server sets these. They are allowed, so that the output of `kubectl get` is valid.
     uid: str = ""
     resource_version: str = ""
     self_link: str = ""

@@ -17,6 +17,7 @@ from agentpackage.core.problem import Problem, invalid
 from agentpackage.core.schema import schema_of
 from agentpackage.core.validation import check, repeats
 from agentpackage.outermind.rules import EXCEPTIONS
+from agentpackage.resources.names import DNS_LABEL
 from agentpackage.resources.status import Caller
 from agentpackage.resources.sync import ObjectName
 
@@ -27,9 +28,7 @@ REFS = f"{POLICY}.{FIELD}"
 MOST = 100
 
 Namespace = Annotated[
-    str,
-    Field(max_length=63),
-    Matches("[a-z0-9]([a-z0-9-]*[a-z0-9])?", "must be the name of a namespace"),
+    str, Field(max_length=63), Matches(DNS_LABEL, "must be the name of a namespace")
 ]
 
 

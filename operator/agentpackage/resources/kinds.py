@@ -12,7 +12,7 @@ from agentpackage.kindgi.kind import DEFINITIONS
 from agentpackage.outermind.document import Metadata, Package, Spec
 from agentpackage.outermind.kind import PACKAGES
 from agentpackage.resources import callers
-from agentpackage.resources.names import AGENT_DEFINITION, AGENT_PACKAGE, ResourceType
+from agentpackage.resources.names import AGENT_DEFINITION, AGENT_PACKAGE, DNS_LABEL, ResourceType
 from agentpackage.resources.platform import Endpoint, PlatformSpec, Target
 from agentpackage.resources.sync import PackageSync, Sync
 
@@ -195,8 +195,7 @@ KINDS = tuple(BY_WORD.values())
 
 def object_name(agent_name: str) -> str:
     """A Kubernetes name for an agent. Names that must be respelt get a hash, to stay distinct."""
-    label = "[a-z0-9]([a-z0-9-]*[a-z0-9])?"
-    if len(agent_name) <= 253 and re.fullmatch(rf"{label}(\.{label})*", agent_name):
+    if len(agent_name) <= 253 and re.fullmatch(rf"{DNS_LABEL}(\.{DNS_LABEL})*", agent_name):
         return agent_name
     words = re.findall("[a-z0-9]+", agent_name[:54].lower())
     return "-".join([*words, digest(agent_name)[:8]])

@@ -5,6 +5,10 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 GROUP = "agentpackage.dev"
+# A namespace's name, or one part of a resource's.
+DNS_LABEL = "[a-z0-9]([a-z0-9-]*[a-z0-9])?"
+# Kubernetes labels every namespace with its own name.
+NAMESPACE_LABEL = "kubernetes.io/metadata.name"
 
 APPROVE = f"{GROUP}/approve"
 STOP = f"{GROUP}/stop"
@@ -18,7 +22,7 @@ NAME_OF = {APPROVE: APPROVED_BY, STOP: STOPPED_BY}
 CLI_MANAGER = "agentpkg"
 # The field manager under which the operator co-owns a stop.
 STOP_MANAGER = "agentpackage-stop"
-# On an AgentStop. Only a deletion that passes through it lifts the stop.
+# On an AgentStop. The stop counts as lifted only if the operator sees the deletion.
 LIFT_FINALIZER = f"{GROUP}/lift"
 # The operator sets these two in one patch, before a resource's first apply.
 FINALIZER = f"{GROUP}/deactivate"

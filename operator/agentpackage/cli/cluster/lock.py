@@ -14,10 +14,9 @@ from agentpackage.core.data import Json, at, items_at
 from agentpackage.core.text import count
 from agentpackage.kube.client import Kube
 from agentpackage.kube.errors import KubeError
-from agentpackage.resources.names import AGENT_STOP, CLI_MANAGER, STOPPED_BY
+from agentpackage.resources.names import AGENT_STOP, CLI_MANAGER, NAMESPACE_LABEL, STOPPED_BY
 
 POLL_SECONDS = 0.25
-NAMESPACE_LABEL = "kubernetes.io/metadata.name"
 _TERM = re.compile(
     r"\s*(?P<no>!)?(?P<key>[\w./-]+)\s*"
     r"(?:(?P<sign>==?|!=)\s*(?P<value>[\w.-]*)|\s(?P<word>in|notin)\s*\((?P<values>[\w\s,.-]+)\))?\s*"
@@ -79,33 +78,25 @@ def _spec(kube: Kube, selection: Selection, reason: str, platform: str | None) -
 
 
 def _selector(text: str) -> Json:
-    tests = []
-    for term in re.split(r",(?![^()]*\))", text):
-        if not (found := _TERM.fullmatch(term)) or (
-            found["no"] and (found["sign"] or found["word"])
-        ):
-            raise CommandError(
-                f"-l: cannot read {term!r}; write it as for kubectl, such as team=finance"
-            )
-        if found["sign"] or found["word"]:
-            values = (
-                [found["value"]]
-                if found["sign"]
-                else [v.strip() for v in found["values"].split(",")]
-            )
-            is_negative = found["sign"] == "!=" or found["word"] == "notin"
-            tests.append(
-                {
-                    "key": found["key"],
-                    "operator": "NotIn" if is_negative else "In",
-                    "values": values,
-                }
-            )
-        else:
-            tests.append(
-                {"key": found["key"], "operator": "DoesNotExist" if found["no"] else "Exists"}
-            )
-    return {"matchExpressions": tests}
+    """kubectl's `-l` syntax, as a label selector."""
+    terms = re.split(r",(?![^()]*\))", text)  # at each comma outside brackets
+    return {"matchExpressions": [_expression(term) for term in terms]}
+
+
+def _expression(term: str) -> Json:
+    found = _TERM.fullmatch(term)
+    if not found or (found["no"] and (found["sign"] or found["word"])):
+        raise CommandError(
+            f"-l: cannot read {term!r}; write it as for kubectl, such as team=finance"
+        )
+    if found["sign"]:
+        values = [found["value"]]
+    elif found["word"]:
+        values = [value.strip() for value in found["values"].split(",")]
+    else:
+        return {"key": found["key"], "operator": "DoesNotExist" if found["no"] else "Exists"}
+    is_negative = found["sign"] == "!=" or found["word"] == "notin"
+    return {"key": found["key"], "operator": "NotIn" if is_negative else "In", "values": values}
 
 
 async def _create(kube: Kube, name: str, spec: Json) -> None:

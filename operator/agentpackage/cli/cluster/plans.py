@@ -9,7 +9,7 @@ from functools import cached_property
 from agentpackage.cli import changes
 from agentpackage.cli.changes import Line
 from agentpackage.cli.cluster.selection import Resource
-from agentpackage.cli.cluster.status import reason_of
+from agentpackage.cli.cluster.status import PENDING, reason_of
 from agentpackage.cli.output import progress, say
 from agentpackage.core.data import at, digest
 from agentpackage.core.plan import Change, Effect, tally
@@ -54,7 +54,7 @@ async def read(kube: Kube, resources: Sequence[Resource]) -> list[WholePlan]:
         async with slots:
             return await _whole(kube, resource, plan)
 
-    waiting = (r for r in resources if reason_of(r) != "Pending")
+    waiting = (r for r in resources if reason_of(r) != PENDING)
     tasks = [asyncio.create_task(one(r, r.status.plan)) for r in waiting if r.status.plan]
     return [await task for task in progress(tasks, "Reading", from_count=100)]
 

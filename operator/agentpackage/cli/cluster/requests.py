@@ -9,7 +9,7 @@ from itertools import chain
 
 from agentpackage.cli.cluster import liveness
 from agentpackage.cli.cluster.selection import Resource, Selection
-from agentpackage.cli.cluster.status import failed_check, reason_of
+from agentpackage.cli.cluster.status import PENDING, failed_check, reason_of
 from agentpackage.cli.output import (
     COULD_NOT_RUN,
     FINDINGS,
@@ -243,7 +243,7 @@ def _with_sync(done: str, annotations: Json, succeeded: Test) -> Request:
 
 
 def _is_observed(resource: Resource) -> bool:
-    return reason_of(resource) not in ("Pending", Reason.APPLYING)
+    return reason_of(resource) not in (PENDING, Reason.APPLYING)
 
 
 def _is_stopped(resource: Resource) -> bool:

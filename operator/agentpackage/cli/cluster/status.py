@@ -16,6 +16,8 @@ from agentpackage.kube.client import Kube
 from agentpackage.resources import names
 from agentpackage.resources.status import Status, WaitingPlan
 
+# Shown in place of a reason until the operator has seen the latest edit.
+PENDING = "Pending"
 HEADINGS = (
     "NAMESPACE",
     "NAME",
@@ -76,7 +78,7 @@ def failed_check(resource: Resource) -> str | None:
 def reason_of(resource: Resource) -> str:
     """A status about an older generation says nothing of this one."""
     status = resource.status
-    return status.reason if status.observed_generation == resource.generation else "Pending"
+    return status.reason if status.observed_generation == resource.generation else PENDING
 
 
 def _pending(resource: Resource) -> str | None:
@@ -89,7 +91,7 @@ def _pending(resource: Resource) -> str | None:
         return "deletion"
     if status.plan and resource.annotation(names.APPROVE) == status.plan.id:
         return "approval"
-    return "edit" if reason_of(resource) == "Pending" else None
+    return "edit" if reason_of(resource) == PENDING else None
 
 
 def show_plan(plan: WaitingPlan) -> None:

@@ -15,6 +15,7 @@ from agentpackage.core.problem import Problem
 from agentpackage.core.text import count
 from agentpackage.resources.kinds import PACKAGE_KIND
 from agentpackage.resources.manifests import Manifest
+from agentpackage.resources.names import NAMESPACE_LABEL
 from agentpackage.resources.platform import PlatformSpec
 
 # It is only given manifests that are valid.
@@ -91,7 +92,7 @@ def _within_ceiling(
     spec: PlatformSpec, labels: dict[str, str], agent: Manifest[Any]
 ) -> list[Problem]:
     if namespace := at(agent.source.value, "metadata.namespace"):
-        labels = {"kubernetes.io/metadata.name": namespace, **labels}
+        labels = {NAMESPACE_LABEL: namespace, **labels}
     if (access := spec.access_for(labels)) is None:
         message = "no access rule matches; give the namespace's labels with --namespace-label"
         return [Problem("namespace_not_allowed", "", message)]

@@ -2,7 +2,7 @@
 
 import asyncio
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -39,23 +39,23 @@ class Runs:
         run = self.remote.run(partial(_start, name, given))
         if wait:
             note(f"Run {run['id']}")
-            return self._tell(self.remote.run(partial(_settled, run["id"])))
-        emit_json(run) if self.output == "json" else say(run["id"])
+            return self._report(self.remote.run(partial(_wait_for, run["id"])))
+        self._print(run, lambda run: say(run["id"]))
         return FINE
 
     def show_all(self, name: str | None, status: str | None, most: int) -> int:
         runs = self.remote.run(partial(_list, name, status, most))
-        emit_json(runs) if self.output == "json" else view.many(runs)
+        self._print(runs, view.many)
         return FINE
 
     def show(self, run_id: str) -> int:
         run = _body(self.remote.run(lambda http: http.get(route("runs", run_id))))
-        emit_json(run) if self.output == "json" else view.one(run)
+        self._print(run, view.one)
         return FINE
 
     def cancel(self, run_id: str) -> int:
         run = _body(self.remote.run(lambda http: http.post(route("runs", run_id, "cancel"), {})))
-        emit_json(run) if self.output == "json" else say(f"Run {run['id']}: cancelled")
+        self._print(run, lambda run: say(f"Run {run['id']}: cancelled"))
         return FINE
 
     def decide(self, any_id: str, decision: str, reason: str | None, *, yes: bool) -> int:
@@ -71,12 +71,18 @@ class Runs:
         body = {"decision": decision, **({"rationale": reason} if reason else {})}
         path = route("approvals", approval["id"], "complete")
         _body(self.remote.run(lambda http: http.post(path, body)))
-        self._tell(self.remote.run(partial(_settled, at(approval, "provenanceRef.runId"))))
+        self._report(self.remote.run(partial(_wait_for, at(approval, "provenanceRef.runId"))))
         return FINE
 
-    def _tell(self, run: Json) -> int:
-        emit_json(run) if self.output == "json" else view.outcome(run)
+    def _report(self, run: Json) -> int:
+        self._print(run, view.outcome)
         return FINE if run["status"] == "completed" else FINDINGS
+
+    def _print(self, value: Json, as_text: Callable[[Json], None]) -> None:
+        if self.output == "json":
+            emit_json(value)
+        else:
+            as_text(value)
 
 
 async def _start(name: str, given: Json, http: Http) -> Json:
@@ -88,7 +94,7 @@ async def _start(name: str, given: Json, http: Http) -> Json:
     raise CommandError(f"there is no agent {name} that this key may run")
 
 
-async def _settled(run_id: str, http: Http) -> Json:
+async def _wait_for(run_id: str, http: Http) -> Json:
     while True:
         run = _body(await http.get(route("runs", run_id)))
         if run["status"] not in ("pending", "running"):
