@@ -856,7 +856,7 @@ spec:
                         type: string
                       type: array
                     dependsDigest:
-                      description: Of how those stood at the last look.
+                      description: Of their state at the last reconcile.
                       type: string
                     wasRefused:
                       description: Whether the last write was refused.

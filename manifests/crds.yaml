@@ -907,7 +907,7 @@ spec:
                       description: A digest of what drift was last measured from.
                       type: string
                     dependsDigest:
-                      description: Of how those stood at the last look.
+                      description: Of their state at the last reconcile.
                       type: string
                     dependsOn:
                       description: Its callers' resources, and its SMEs.
@@ -2032,7 +2032,7 @@ spec:
                       description: A digest of what drift was last measured from.
                       type: string
                     dependsDigest:
-                      description: Of how those stood at the last look.
+                      description: Of their state at the last reconcile.
                       type: string
                     dependsOn:
                       description: Its callers' resources, and its SMEs.
@@ -2759,7 +2759,7 @@ spec:
                   description: 'Of a deletion: Deactivated or Orphaned, if the operator saw it.'
                   type: string
                 firstApply:
-                  description: That annotation, which a backup also has.
+                  description: The resource's first-apply annotation.
                   type: string
                 gitRevision:
                   description: The commit that the resource named.
@@ -2782,7 +2782,7 @@ spec:
                     type: object
                   type: array
                 number:
-                  description: It counts that resource's revisions, but plans.
+                  description: It counts up for each resource. A Plan has none.
                   type: integer
                 omitted:
                   description: How many changes did not fit at all.
@@ -3069,7 +3069,7 @@ spec:
                         description: AgentPackage or AgentDefinition.
                         type: string
                       names:
-                        description: Each agent's name, after its resource's and = if they differ.
+                        description: Each agent's name, as RESOURCE=AGENT if its resource's differs.
                         items:
                           type: string
                         type: array

@@ -48,7 +48,7 @@ def table(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
 
 
 def write_new(file: Path, text: str, *, replaces: bool = False) -> None:
-    """Unless it `replaces`, a file that holds anything else is left as it is."""
+    """Refuses to overwrite a file that has other content, unless `replaces` is set."""
     try:
         if not replaces and file.exists() and file.read_bytes() not in (b"", text.encode()):
             raise CommandError(f"{file} exists already, and is left as it is")
@@ -60,7 +60,7 @@ def write_new(file: Path, text: str, *, replaces: bool = False) -> None:
 
 @contextmanager
 def counting(doing: str) -> Iterator[Callable[[], None]]:
-    """Progress with no known end. Call what it gives for each item."""
+    """Progress with no known end. It yields a function to call for each item."""
     if not sys.stderr.isatty():
         yield lambda: None
         return

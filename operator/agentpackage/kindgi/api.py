@@ -24,7 +24,7 @@ ADVICE = {
     "agent-project-mismatch": "this id belongs to another project for good; use another id",
     "project-not-found": "the tenant has no such project",
 }
-# These pass by themselves, and say nothing about the definition.
+# These errors are temporary, and say nothing about the definition.
 PASSING = ("route-not-found", "idempotency-key-in-flight", "idempotency-key-body-mismatch")
 
 

@@ -89,12 +89,14 @@ def read(text: str) -> Template:
     rest = _PLAIN_VARIABLE.sub(" ", text)
     if "{{" not in rest and "{%" not in rest:
         return Template(tuple(dict.fromkeys(_PLAIN_VARIABLE.findall(text))))
-    return _parse(_defused(text))
+    return _parse(_simplified(text))
 
 
-def _defused(text: str) -> str:
-    """The same template, without what makes the parser's patterns search the text again and again:
-    long runs of white space, and of the tags that nothing closes, all but the first and last."""
+def _simplified(text: str) -> str:
+    """An equivalent template on which the parser's regular expressions cannot be very slow.
+
+    Long runs of white space are shortened, and most repeats of an unclosed tag are dropped.
+    """
     text = re.sub(r"\s{9,}", lambda run: "\n" * min(run[0].count("\n"), 8) or " ", text)
     for opener, closer in (("{{", "}}"), ("{%", "%}")):
         if (first := text.find(opener, text.rfind(closer) + 1)) >= 0:

@@ -49,7 +49,7 @@ def schema() -> Json:
 
 
 def declared(resource: Json) -> list[Caller]:
-    """Each as it stands before anything is looked up. If any is invalid, there are none."""
+    """The references as they are written, with no ids. If any is invalid, there are none."""
     if not items_at(resource, REFS) or isinstance(policy := _parse(resource), list):
         return []
     own = str(at(resource, "metadata.namespace") or "")
@@ -123,11 +123,11 @@ def named(
 def planned(
     changes: Iterable[Change], now: Sequence[Caller], before: Sequence[Caller]
 ) -> list[Change]:
-    """A plan's changes by name, with those to references that have no id, and so are not sent."""
+    """A plan's changes with callers by name, plus changes to references that have no id yet."""
     agreed = {str(caller) for caller in before}
     found = named(changes, now, before)
     found += [_addition(c) for c in now if not c.agent_id and str(c) not in agreed]
-    # Such a deny holds back widenings, and would keep its caller out once it had an id.
+    # Removing a deny that has no id yet widens too: it would have kept that caller out later.
     denied = {caller.key for caller in now if caller.effect == "deny"}
     found += [
         Change(REFS, str(c), None, Effect.WIDENS)
@@ -149,7 +149,7 @@ def between(old: Sequence[Caller], new: Sequence[Caller]) -> Iterator[Change]:
 
 
 def is_arrival(change: Change, before: Sequence[Caller]) -> bool:
-    """Whether it only sends the id of a caller that was applied, and so approved, without one."""
+    """Whether it only adds the id of a caller that was already approved by name."""
     waited = (str(caller) for caller in before if not caller.agent_id)
     return change.path == REFS and change.old is None and change.new in waited
 

@@ -172,16 +172,16 @@ def _items(document: Document) -> Iterator[Document]:
 
 
 def _listed(document: Document) -> Iterator[Document]:
-    """To kubectl, whatever has `items` is a list, and lends its kind to those that have none."""
+    """To kubectl, whatever has `items` is a list, and an item with no kind takes the list's."""
     value, kind = document.value, str(document.value["kind"])
     items = value["items"] if isinstance(value["items"], list) else []
     if not kind.endswith("List") or (value["items"] and not items):
         yield document
-    lent = {"apiVersion": value.get("apiVersion"), "kind": kind.removesuffix("List")}
-    is_bare = [bool(lent["kind"]) and _has_no_kind(item) for item in items]
+    inherited = {"apiVersion": value.get("apiVersion"), "kind": kind.removesuffix("List")}
+    is_bare = [bool(inherited["kind"]) and _has_no_kind(item) for item in items]
     is_agreed = kind.endswith("List") and not document.prefix and not any(is_bare)
     message = "is in a list that not every tool unpacks; use one List of whole resources"
-    whole = [item | lent if bare else item for item, bare in zip(items, is_bare, strict=True)]
+    whole = [item | inherited if bare else item for item, bare in zip(items, is_bare, strict=True)]
     prefix = join(document.prefix, "items")
     yield from _entries(document, whole, prefix, None if is_agreed else message)
 
@@ -197,7 +197,7 @@ def _entries(
     for dispute in parent.disputes:
         entry_path = re.match(rf"{re.escape(prefix)}\[\d+\]", dispute.path)
         by_entry[entry_path[0] if entry_path else ""].append(dispute)
-    # One of each sort is enough to refuse an entry.
+    # Disputes about the whole list apply to each entry. One structural and one other are enough.
     shared = {dispute.is_structural: dispute for dispute in reversed(by_entry[""])}.values()
     for index, item in enumerate(items):
         here = join(prefix, index)

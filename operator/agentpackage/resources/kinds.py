@@ -50,7 +50,7 @@ class AgentKind(ABC, Generic[Doc]):
 
     @abstractmethod
     def connect(self, http: "Http", target: Target, export_path: str | None) -> Client[Doc]:
-        """The clients are imported here, because `validate` has no time to load aiohttp."""
+        """The clients are imported here, so that `validate` does not wait for aiohttp."""
 
     def document_path(self, resource_path: str) -> str:
         return resource_path
@@ -202,8 +202,10 @@ def object_name(agent_name: str) -> str:
 
 
 def file_name(word: str, name: str, *, is_shared: bool = False) -> str:
-    """For a resource of the kind `word`. Windows and kustomize each keep some names to themselves,
-    and no file system takes one as long as Kubernetes does."""
+    """The file for a resource. `word` is its kind, and `is_shared` that both kinds have the name.
+
+    Names that Windows or kustomize reserve get a prefix, and long ones are shortened.
+    """
     is_taken = is_shared or re.match(r"(con|prn|aux|nul|com\d|lpt\d|kustomization)(\.|$)", name)
     stem = name if len(name) <= 100 else f"{name[:91]}-{digest(name)[:8]}"
     return f"{word}_{stem}.yaml" if is_taken else f"{stem}.yaml"

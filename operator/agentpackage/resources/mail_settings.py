@@ -50,9 +50,9 @@ class Account(Model):
 
     @property
     def needs_starttls(self) -> bool:
-        """Plain text is only for where plain http is."""
-        is_near = address.fault(f"http://{urlsplit(self.url).netloc}") is None
-        return not self.has_tls and (self.ca_file is not None or not is_near)
+        """Mail may go unencrypted only to the hosts for which plain http is allowed."""
+        is_local = address.fault(f"http://{urlsplit(self.url).netloc}") is None
+        return not self.has_tls and (self.ca_file is not None or not is_local)
 
 
 class Smtp(Account):

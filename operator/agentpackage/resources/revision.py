@@ -102,7 +102,7 @@ class KeptValue(Model):
 
 class RevisionSpec(Model):
     resource: Subject = Field(description="The resource that it is about.")
-    number: int | None = Field(None, description="It counts that resource's revisions, but plans.")
+    number: int | None = Field(None, description="It counts up for each resource. A Plan has none.")
     cause: Annotated[str, Field(description=f"One of {', '.join(Cause)}.")]
     time: Timestamp = Field(description="When it happened.")
     target: str = Field(description="The platform's URL and project.")
@@ -126,7 +126,7 @@ class RevisionSpec(Model):
     applied: Applied | None = Field(None, description="status.applied afterwards, for a restore.")
     rewrites: list[str] | None = Field(None, description="status.record.rewrites, for a restore.")
     approval: str | None = Field(None, description="The sync.approval that was in force.")
-    first_apply: str | None = Field(None, description="That annotation, which a backup also has.")
+    first_apply: str | None = Field(None, description="The resource's first-apply annotation.")
     ending: str | None = Field(
         None, description="Of a deletion: Deactivated or Orphaned, if the operator saw it."
     )

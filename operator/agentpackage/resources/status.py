@@ -108,7 +108,7 @@ class Record(Model):
     )
     gives_no_id: bool | None = Field(None, description="Whether an apply answered with no id.")
     depends_on: list[str] | None = Field(None, description="Its callers' resources, and its SMEs.")
-    depends_digest: str | None = Field(None, description="Of how those stood at the last look.")
+    depends_digest: str | None = Field(None, description="Of their state at the last reconcile.")
     was_refused: bool | None = Field(None, description="Whether the last write was refused.")
     operator_namespace: str | None = Field(None, description="Where the operator's Lease is.")
 

@@ -57,7 +57,7 @@ class HeldAgents(Model):
     target: str = Field(description="The URL and project.")
     namespace: str = Field(description="Where their resources were.")
     names: list[str] = Field(
-        description="Each agent's name, after its resource's and = if they differ."
+        description="Each agent's name, as RESOURCE=AGENT if its resource's differs."
     )
 
 

@@ -53,7 +53,7 @@ spec:
                   type: object
                   description: The resource that it is about.
                 number:
-                  description: It counts that resource's revisions, but plans.
+                  description: It counts up for each resource. A Plan has none.
                   type: integer
                 cause:
                   description: One of Apply, Adopt, DriftCorrection, Stop, Delete, Plan.
@@ -236,7 +236,7 @@ spec:
                   description: The sync.approval that was in force.
                   type: string
                 firstApply:
-                  description: That annotation, which a backup also has.
+                  description: The resource's first-apply annotation.
                   type: string
                 ending:
                   description: 'Of a deletion: Deactivated or Orphaned, if the operator saw it.'

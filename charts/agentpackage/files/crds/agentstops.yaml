@@ -264,7 +264,7 @@ spec:
                         description: Where their resources were.
                         type: string
                       names:
-                        description: Each agent's name, after its resource's and = if they differ.
+                        description: Each agent's name, as RESOURCE=AGENT if its resource's differs.
                         items:
                           type: string
                         type: array

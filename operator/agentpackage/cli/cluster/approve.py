@@ -25,9 +25,9 @@ def run(
 ) -> int:
     if plan_id is not None and batch is not None:
         raise CommandError("give --id for one plan or --batch for several, not both")
-    # Two visits to the cluster, so that the question is not asked inside the event loop.
+    # It connects twice, so that the question is not asked inside the event loop.
     waiting = selection.run(plans.read)
-    selection.name_context()
+    selection.print_context()
     for missed in sorted(selection.missed):
         note(f"Not shown: {missed}.", "yellow")
     chosen = _chosen(waiting, plan_id, batch)
@@ -56,9 +56,9 @@ def _review(chosen: Sequence[WholePlan], *, ask: bool, is_fleet: bool) -> list[W
     """Shows each group, and gives the plans to approve."""
     groups, wanted = plans.grouped(chosen), []
     if is_batch := len(chosen) > 1 or (is_fleet and chosen):
-        kinds = count(len(groups), "set")
+        sets = count(len(groups), "set")
         batch = plans.batch_id(chosen)
-        say(f"Batch {batch}: {count(len(chosen), 'plan')}, with {kinds} of changes", bold=True)
+        say(f"Batch {batch}: {count(len(chosen), 'plan')}, with {sets} of changes", bold=True)
     for group in groups:
         if is_batch:
             say()
@@ -81,4 +81,4 @@ def _request(plan: WholePlan) -> Request:
         return now.status.history != plan.resource.status.history
 
     patch = {"metadata": {"annotations": {names.APPROVE: plan.id}}}
-    return Request("applied", patch, is_answered, succeeded, signed_in=names.APPROVED_BY)
+    return Request("applied", patch, is_answered, succeeded, user_annotation=names.APPROVED_BY)

@@ -149,7 +149,7 @@ def stop(
     if file or kind or key_file or (platform and not lock):
         raise CommandError("-f, --kind and --key-file need --direct, and --platform needs --lock")
     selection = Selection(
-        names or [], namespace, all_namespaces, selector, everything, context, goes_on=True
+        names or [], namespace, all_namespaces, selector, everything, context, allows_missing=True
     )
     if lock:
         raise Exit(locking.stop(selection, lock, reason, platform, timeout))

@@ -137,7 +137,7 @@ def _index(revisions: Sequence[RevisionSpec], number: int | None, default: int) 
 def _changes(
     kind: AgentKind[Any], before: Sequence[RevisionSpec], after: Sequence[RevisionSpec]
 ) -> list[Change]:
-    """Each side is the history up to one revision, since a stop or a deletion holds no spec."""
+    """Each side is the history up to a revision: a Stop or a Delete needs an earlier one's spec."""
     found = kind.format.changes(_spec(kind, before) if before else None, _spec(kind, after))
     if _is_off(before) != _is_off(after):
         found.append(SWITCHED_OFF if _is_off(after) else SWITCH_ON)

@@ -28,7 +28,7 @@ def stop(selection: Selection, name: str, reason: str, platform: str | None, sec
         raise CommandError("name a resource, or choose some with -l, --platform, --all or -A")
 
     async def work(kube: Kube) -> int:
-        selection.name_context()
+        selection.print_context()
         await _create(kube, name, _spec(kube, selection, reason, platform))
         stop, is_down = await _wait(kube, name, _has_settled, seconds)
         found = await selection.read(kube) if is_down or selection.names else []
@@ -40,7 +40,7 @@ def stop(selection: Selection, name: str, reason: str, platform: str | None, sec
         unmatched = _unmatched(stop, {resource.name for resource in chosen})
         for typo in unmatched:
             say(f"{typo}: NOT stopped: no agent of this name was found", "red")
-        return max(_tell(name, stop), FINDINGS if unmatched else FINE)
+        return max(_report(name, stop), FINDINGS if unmatched else FINE)
 
     return selection.visit(work)
 
@@ -50,7 +50,7 @@ def start(selection: Selection, name: str, seconds: float) -> int:
         raise CommandError("--lock lifts a whole AgentStop; give no names, -l, --all or -A")
 
     async def work(kube: Kube) -> int:
-        selection.name_context()
+        selection.print_context()
         if await kube.get(AGENT_STOP.path(name=name)) is None:
             raise CommandError(f"there is no AgentStop {name}; see `kubectl get agentstops`")
         await kube.request("DELETE", AGENT_STOP.path(name=name))
@@ -143,12 +143,13 @@ def _has_settled(stop: Json) -> bool:
 
 
 def _unmatched(stop: Json, resources: set[str]) -> list[str]:
+    # Each is a name, or RESOURCE=AGENT.
     texts = (text for group in items_at(stop, "status.held") for text in group["names"])
     known = resources.union(*(text.split("=", 1) for text in texts))
     return [name for name in items_at(stop, "spec.names") if name not in known]
 
 
-def _tell(name: str, stop: Json) -> int:
+def _report(name: str, stop: Json) -> int:
     matched, off = at(stop, "status.matched"), at(stop, "status.off")
     for agent in items_at(stop, "status.running"):
         say(f"{agent['agent']}: NOT stopped: {agent['why']}", "red")

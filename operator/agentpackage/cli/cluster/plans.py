@@ -22,7 +22,7 @@ from agentpackage.resources.revision import RevisionSpec
 from agentpackage.resources.status import WaitingPlan
 
 AT_ONCE = 16
-# One commit gives each agent another version, and that must not keep them apart.
+# Grouping ignores these, since one commit usually gives each agent a different version.
 VERSION_PATHS = ("spec.package.version", "spec.version")
 
 
@@ -33,7 +33,7 @@ class WholePlan:
     action: str
     changes: Sequence[Change]
     # What could not be shown, and why.
-    gap: str | None = None
+    not_shown: str | None = None
 
     @cached_property
     def version(self) -> Change | None:
@@ -42,7 +42,7 @@ class WholePlan:
 
     @cached_property
     def lines(self) -> tuple[Line, ...]:
-        """All but the version."""
+        """Every change but that of the version."""
         return tuple(row for c in self.changes if c is not self.version for row in changes.lines(c))
 
 
@@ -64,10 +64,10 @@ def batch_id(plans: Sequence[WholePlan]) -> str:
 
 
 def grouped(plans: Sequence[WholePlan]) -> list[list[WholePlan]]:
-    """Those that read alike, the largest group first. One that is not shown whole stands alone."""
+    """Groups plans with the same changes, largest first. One that is cut short stays alone."""
     groups: dict[object, list[WholePlan]] = defaultdict(list)
     for plan in plans:
-        groups[plan.action, plan.lines, plan.gap and plan.id].append(plan)
+        groups[plan.action, plan.lines, plan.not_shown and plan.id].append(plan)
     return sorted(groups.values(), key=len, reverse=True)
 
 
@@ -85,8 +85,8 @@ def show(group: Sequence[WholePlan]) -> None:
         for plan in group:
             version = plan.version and f", version {plan.version.old or '-'} -> {plan.version.new}"
             say(f"  {plan.resource}, plan {plan.id}{version or ''}")
-    if first.gap:
-        say(f"NOT SHOWN: {first.gap}.", "yellow", bold=True)
+    if first.not_shown:
+        say(f"NOT SHOWN: {first.not_shown}.", "yellow", bold=True)
 
 
 async def _whole(kube: Kube, resource: Resource, plan: WaitingPlan) -> WholePlan:
@@ -101,15 +101,15 @@ async def _whole(kube: Kube, resource: Resource, plan: WaitingPlan) -> WholePlan
         return _from_status(resource, plan, "its AgentRevision is not this plan's")
     whole = stored.changes or []
     cut = [change.path for change in whole if change.is_cut]
-    gap = _gap(cut, stored.omitted, "the plan is too large to store")
-    return WholePlan(resource, plan.id, plan.action, [change.change for change in whole], gap)
+    not_shown = _not_shown(cut, stored.omitted, "the plan is too large to store")
+    return WholePlan(resource, plan.id, plan.action, [change.change for change in whole], not_shown)
 
 
 def _from_status(resource: Resource, plan: WaitingPlan, why: str) -> WholePlan:
-    """Status has long values only in short. The declared ones are in the spec."""
+    """The status shortens long values, so the declared ones are taken from the spec."""
     shown = list(_with_declared_values(resource, plan))
     cut = [c.path for c in shown if is_summary(c.old) or is_summary(c.new)]
-    return WholePlan(resource, plan.id, plan.action, shown, _gap(cut, plan.omitted, why))
+    return WholePlan(resource, plan.id, plan.action, shown, _not_shown(cut, plan.omitted, why))
 
 
 def _with_declared_values(resource: Resource, plan: WaitingPlan) -> Iterator[Change]:
@@ -118,7 +118,7 @@ def _with_declared_values(resource: Resource, plan: WaitingPlan) -> Iterator[Cha
         yield Change(change.path, change.from_, declared or change.to, Effect(change.effect))
 
 
-def _gap(cut: Sequence[str], omitted: int | None, why: str) -> str | None:
+def _not_shown(cut: Sequence[str], omitted: int | None, why: str) -> str | None:
     parts = [f"the whole values at {', '.join(dict.fromkeys(cut))}"] if cut else []
     parts += [count(omitted, "more change")] if omitted else []
     if not parts:

@@ -44,19 +44,19 @@ class Request:
     is_stop: bool = False
     is_start: bool = False
     # The annotation that records who made the request.
-    signed_in: str | None = None
+    user_annotation: str | None = None
 
-    def signed(self, name: str | None) -> "Request":
-        if self.signed_in is None:
+    def with_user(self, name: str | None) -> "Request":
+        if self.user_annotation is None:
             return self
-        annotations = {**self.patch["metadata"]["annotations"], self.signed_in: name}
+        annotations = {**self.patch["metadata"]["annotations"], self.user_annotation: name}
         return replace(self, patch={"metadata": {"annotations": annotations}})
 
 
 def stop(why: str) -> Request:
     annotations = {names.STOP: why, names.APPROVE: None, names.APPROVED_BY: None}
     request = _with_sync("stopped", annotations, _is_stopped)
-    return replace(request, is_stop=True, signed_in=names.STOPPED_BY)
+    return replace(request, is_stop=True, user_annotation=names.STOPPED_BY)
 
 
 def start() -> Request:
@@ -110,7 +110,7 @@ def run_start(selection: Selection, seconds: float) -> int:
 def _begin(kube: Kube, selection: Selection, resources: Sequence[Resource]) -> None:
     if not resources:
         raise CommandError(f"no agent in {selection.where(kube)} matches")
-    selection.name_context()
+    selection.print_context()
 
 
 async def carry_out(
@@ -165,7 +165,7 @@ async def own_name(kube: Kube) -> str | None:
 
 async def _send_all(kube: Kube, requests: Sequence[tuple[Resource, Request]]) -> dict[str, str]:
     """Returns the API server's refusals, by the resource's uid."""
-    name = await own_name(kube) if requests[0][1].signed_in else None
+    name = await own_name(kube) if requests[0][1].user_annotation else None
     slots, refusals = asyncio.Semaphore(AT_ONCE), {}
 
     async def send(resource: Resource, patch: Json) -> None:
@@ -177,7 +177,9 @@ async def _send_all(kube: Kube, requests: Sequence[tuple[Resource, Request]]) ->
         except KubeError as error:
             refusals[resource.uid] = str(error)
 
-    sending = [asyncio.create_task(send(r, request.signed(name).patch)) for r, request in requests]
+    sending = [
+        asyncio.create_task(send(r, request.with_user(name).patch)) for r, request in requests
+    ]
     for task in progress(sending, "Sending", from_count=100):
         await task
     return refusals

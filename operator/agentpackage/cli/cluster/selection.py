@@ -34,10 +34,11 @@ class Selection:
     selector: str | None
     everything: bool
     context: str | None
-    # Whether to work on what was found, though a name was not. A stop must not wait for a typo.
-    goes_on: bool = False
-    # What was asked for and could not be read, and what is only worth saying.
+    # Whether to go ahead when some names are not found. One typo must not hold up a stop.
+    allows_missing: bool = False
+    # Filled in while reading: what was asked for, and was not found or may not be listed.
     missed: set[str] = field(default_factory=set)
+    # Warnings that do not change the exit status.
     notes: set[str] = field(default_factory=set)
 
     @cached_property
@@ -49,16 +50,19 @@ class Selection:
     def is_chosen(self) -> bool:
         return bool(self.names or self.selector or self.all_namespaces or self.everything)
 
-    def name_context(self) -> None:
+    def print_context(self) -> None:
         """A command that writes says where to, before it asks or writes."""
         note(f"Context: {self._credentials.context}")
 
     def run(self, work: Callable[[Kube, list[Resource]], Awaitable[T]]) -> T:
+        """Connects, reads the chosen resources, and gives them to `work`."""
         if not self.is_chosen:
             raise CommandError("name a resource, or choose some with -l, --all or -A")
         return self.visit(lambda kube: self._run(kube, work))
 
     def visit(self, work: Callable[[Kube], Awaitable[T]]) -> T:
+        """Connects for `work`, and reads nothing itself."""
+
         async def connected() -> T:
             async with connect(self._credentials) as kube:
                 return await work(kube)
@@ -70,7 +74,7 @@ class Selection:
                 raise CommandError(
                     "this cluster has no agentpackage CRDs; install the chart"
                 ) from None
-            is_out_of_reach = self.goes_on and error.status is None
+            is_out_of_reach = self.allows_missing and error.status is None
             hint = "\n`agentpkg stop --direct` needs no cluster." if is_out_of_reach else ""
             raise CommandError(f"{error}{hint}") from None
 
@@ -116,7 +120,7 @@ class Selection:
                 others = await replace(self, names=[], missed=set()).read(kube)
                 hint = did_you_mean(name, (other.name for other in others))
                 fault = f"there is no {given} in {self.where(kube)}{hint}"
-                if not (self.goes_on and resources):
+                if not (self.allows_missing and resources):
                     raise CommandError(fault)
                 self.missed.add(fault)
         return await work(kube, resources)

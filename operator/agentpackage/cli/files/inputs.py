@@ -44,14 +44,14 @@ def read(paths: Sequence[Path], exclude: Sequence[str] = (), *, hidden: bool = F
     inputs = Inputs()
     with opening():
         for file in progress(files.find(paths, exclude, hidden=hidden), "Reading", from_count=500):
-            _sort(file, files.load(file), inputs)
+            _classify(file, files.load(file), inputs)
     return inputs
 
 
 def one_by_one(paths: Sequence[Path], exclude: Sequence[str] = ()) -> Iterator[tuple[Path, Inputs]]:
     with opening():
         for file in progress(files.find(paths, exclude), "Reading", from_count=500):
-            _sort(file, files.load(file), inputs := Inputs())
+            _classify(file, files.load(file), inputs := Inputs())
             yield file, inputs
 
 
@@ -63,7 +63,7 @@ def opening() -> Iterator[None]:
         raise CommandError(files.explain(Path(error.filename or "-"), error)) from None
 
 
-def _sort(file: Path, data: bytes, inputs: Inputs) -> None:
+def _classify(file: Path, data: bytes, inputs: Inputs) -> None:
     if b"{{" in data and chart_of(file):
         inputs.skipped.append(file)
         return

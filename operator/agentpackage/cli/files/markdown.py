@@ -1,4 +1,4 @@
-"""A plan as one pull-request comment. If it is too long, what widens is the last to give way."""
+"""A plan as one pull-request comment. If it is too long, widening changes are cut last."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,7 @@ CUT_SIZE = len(CUT.format("9,999,999 more lines")) + 1
 
 
 @dataclass
-class Entry:
+class Item:
     """A change or a finding, with the heading of its agent."""
 
     agent: str
@@ -31,37 +31,37 @@ class Entry:
         self.lines[0] = line(self.lines[0], LONGEST_HEADING)
 
 
-def comment(total: str, entries: Sequence[Entry]) -> Iterator[str]:
+def comment(total: str, items: Sequence[Item]) -> Iterator[str]:
     """Users' text stands only inside a code fence, and no line of it starts with a backtick."""
     yield f"**{total}**"
-    if not entries:
+    if not items:
         return
-    room = _fit([entry for entry in entries if entry.is_vital], LIMIT, set())
-    named = {entry.agent for entry in entries if entry.shown}
-    _fit([entry for entry in entries if not entry.is_vital], room, named)
+    room = _fit([item for item in items if item.is_vital], LIMIT, set())
+    named = {item.agent for item in items if item.shown}
+    _fit([item for item in items if not item.is_vital], room, named)
 
-    rows = list(_rows(entries))
+    rows = list(_rows(items))
     longest = max((len(run) for row in rows for run in re.findall("`+", row)), default=0)
     fence = "`" * min(max(longest + 1, 3), LONGEST_FENCE)
     yield from ("", f"{fence}diff", *rows, fence)
-    if vital := sum(entry.is_vital and not entry.shown for entry in entries):
+    if vital := sum(item.is_vital and not item.shown for item in items):
         yield from ("", f"**Not shown at all: {vital:,} of the widening changes and errors.**")
-    if left := sum(len(entry.lines) - entry.shown for entry in entries):
+    if left := sum(len(item.lines) - item.shown for item in items):
         yield from ("", f"{count(left, 'more line')} did not fit. Run `agentpkg plan` to see them.")
 
 
-def _fit(entries: Sequence[Entry], room: int, named: set[str]) -> int:
-    """Every first line, and then the diffs, shortest first. It gives the room that is left."""
-    for entry in entries:
-        size = _size(entry.lines[0]) + CUT_SIZE * (len(entry.lines) > 1)
-        size += 0 if entry.agent in named else _size(entry.agent) + 1
+def _fit(items: Sequence[Item], room: int, named: set[str]) -> int:
+    """Sets `shown`: every first line, then the diffs, shortest first. Returns the room left."""
+    for item in items:
+        size = _size(item.lines[0]) + CUT_SIZE * (len(item.lines) > 1)
+        size += 0 if item.agent in named else _size(item.agent) + 1
         if size <= room:
-            entry.shown, room = 1, room - size
-            named.add(entry.agent)
-    for entry in sorted(entries, key=lambda entry: sum(map(len, entry.lines))):
-        while 0 < entry.shown < len(entry.lines) and _size(entry.lines[entry.shown]) <= room:
-            room -= _size(entry.lines[entry.shown])
-            entry.shown += 1
+            item.shown, room = 1, room - size
+            named.add(item.agent)
+    for item in sorted(items, key=lambda item: sum(map(len, item.lines))):
+        while 0 < item.shown < len(item.lines) and _size(item.lines[item.shown]) <= room:
+            room -= _size(item.lines[item.shown])
+            item.shown += 1
     return room
 
 
@@ -70,11 +70,11 @@ def _size(row: str) -> int:
     return len(row.encode()) + 1
 
 
-def _rows(entries: Sequence[Entry]) -> Iterator[str]:
+def _rows(items: Sequence[Item]) -> Iterator[str]:
     agent = None
-    for entry in (entry for entry in entries if entry.shown):
-        if entry.agent != agent:
-            yield from [""] * (agent is not None) + [agent := entry.agent]
-        yield from entry.lines[: entry.shown]
-        if left := len(entry.lines) - entry.shown:
+    for item in (item for item in items if item.shown):
+        if item.agent != agent:
+            yield from [""] * (agent is not None) + [agent := item.agent]
+        yield from item.lines[: item.shown]
+        if left := len(item.lines) - item.shown:
             yield CUT.format(count(left, "more line"))

@@ -93,7 +93,8 @@ async def _one(
     once_declared = kind.sticky(comparison.desired)
     if not (plan := _by_name(comparison.plan(), agent, ids)).changes:
         return review(agent, comparison, plan, once_declared, None, doubts=guesses)
-    # As in the operator, records go along with a change, and are not one by themselves.
+    # Fields that a platform need not give back are listed only beside a real change, as in the
+    # operator.
     plan = _by_name(comparison.plan(with_records=True), agent, ids)
     refusal = comparison.conflict() or await client.preflight(comparison.desired)
     doubts = [*guesses, *await client.doubts(comparison.desired)]

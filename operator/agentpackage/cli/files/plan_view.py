@@ -22,17 +22,17 @@ def show(reviews: Sequence[Review], output: str) -> None:
     if output == "json":
         emit_json({"agents": [_json(review) for review in ordered], "summary": _totals(reviews)})
     elif output == "markdown":
-        entries = [
-            markdown.Entry(_heading(review), [text for text, _ in lines], is_vital)
+        items = [
+            markdown.Item(_heading(review), [text for text, _ in lines], is_vital)
             for review in ordered
-            for lines, is_vital in _entries(review)
+            for lines, is_vital in _items(review)
         ]
-        for text in markdown.comment(_total(reviews), entries):
+        for text in markdown.comment(_total(reviews), items):
             say(text)
     else:
         for review in (review for review in ordered if review.changes or review.findings):
             say(_heading(review), "cyan")
-            for line in (line for lines, _ in _entries(review) for line in lines):
+            for line in (line for lines, _ in _items(review) for line in lines):
                 say(*line)
             say()
         say(_total(reviews), bold=True)
@@ -46,7 +46,7 @@ def _heading(review: Review) -> str:
     return f"# {subject}{action}"
 
 
-def _entries(review: Review) -> Iterator[tuple[list[Line], bool]]:
+def _items(review: Review) -> Iterator[tuple[list[Line], bool]]:
     """The lines of each change and finding, and whether a reviewer must not miss it."""
     for change in review.changes:
         yield changes.lines(change), change.effect is Effect.WIDENS

@@ -30,14 +30,14 @@ class References:
             return sme
         found = []
         for caller in declared:
-            name = other.name if (other := self._meant(sme, caller)) else caller.name
+            name = other.name if (other := self._package_for(sme, caller)) else caller.name
             found.append(caller.model_copy(update={"agent": name, "agent_id": ids.get(name)}))
         return replace(sme, resource=replace(sme.resource, callers=tuple(found)))
 
     def doubts(self, sme: Agent) -> Iterator[Problem]:
         """A caller may well be in another repository, so only a likely mistake is reported."""
         for index, caller in enumerate(callers.declared(sme.source.value)):
-            if self._meant(sme, caller):
+            if self._package_for(sme, caller):
                 continue
             path = join(callers.REFS, index, "name")
             if caller.key in self._packages:
@@ -48,19 +48,19 @@ class References:
     def guesses(self, resolved: Agent) -> Iterator[Problem]:
         """The references that got an id by their bare name, which may be another team's agent."""
         for index, caller in enumerate(resolved.callers):
-            if caller.agent_id and not self._meant(resolved, caller):
+            if caller.agent_id and not self._package_for(resolved, caller):
                 message = (
                     f"{caller.key} is in none of these files, so it is taken to be the "
                     f"platform's agent {caller.agent}; add its file to be sure"
                 )
                 yield Problem("caller_guessed", join(callers.REFS, index), message)
 
-    def _meant(self, sme: Agent, caller: Caller) -> Agent | None:
-        """Staging and production may both have the name, each in its folder."""
+    def _package_for(self, sme: Agent, caller: Caller) -> Agent | None:
+        """If several folders have one, as staging and production may, the nearest to the SME."""
         found = (
             a for a in self._packages.get(caller.key, ()) if a.sync.platform == sme.sync.platform
         )
-        return max(found, key=lambda a: _shared_steps(a, sme), default=None)
+        return max(found, key=lambda a: _closeness(a, sme), default=None)
 
 
 def without_id(sme: Agent) -> Iterator[tuple[str, Caller]]:
@@ -70,6 +70,6 @@ def without_id(sme: Agent) -> Iterator[tuple[str, Caller]]:
             yield join(callers.REFS, index), caller
 
 
-def _shared_steps(one: Agent, other: Agent) -> list[bool]:
+def _closeness(one: Agent, other: Agent) -> list[bool]:
     steps = zip(one.source.file.parts, other.source.file.parts, strict=False)
     return [mine == theirs for mine, theirs in steps]

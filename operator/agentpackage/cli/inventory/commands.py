@@ -55,7 +55,7 @@ def inventory(
     """Report what each agent may do, also through the SMEs that it calls."""
     from agentpackage.cli.cluster.selection import Selection
     from agentpackage.cli.inventory import report
-    from agentpackage.cli.inventory.fleet import Filters
+    from agentpackage.cli.inventory.agents import Filters
     from agentpackage.cli.platform.remote import Remote
 
     filters = Filters(mails_outsiders, unreviewed, running, unmanaged, tool or [], knowledge or [])

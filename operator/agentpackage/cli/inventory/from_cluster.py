@@ -6,7 +6,7 @@ from typing import Any
 
 from agentpackage.cli.cluster import liveness
 from agentpackage.cli.cluster.selection import Selection
-from agentpackage.cli.inventory.fleet import Agent, Listing
+from agentpackage.cli.inventory.agents import Agent, Listing
 from agentpackage.cli.output import counting
 from agentpackage.core.authority import Authority
 from agentpackage.core.data import Json, items_at
@@ -41,7 +41,7 @@ async def read(selection: Selection, kube: Kube) -> Listing:
 async def _read_kind(
     listing: Listing, selection: Selection, kube: Kube, kind: AgentKind[Any], namespace: str | None
 ) -> list[AgentResource[Any]]:
-    """It gives one resource, if any has a status, from which to find the operator."""
+    """Adds to `listing`. Returns at most one resource, whose status says where the operator is."""
     path, sample, uids = kind.api.path(namespace), [], None
     if selection.selector:
         matching = kube.items(path, METADATA_ONLY, labelSelector=selection.selector)
@@ -55,7 +55,7 @@ async def _read_kind(
             )
             if is_chosen and _running(resource).get("reason") == "NotManaged":
                 where = raw["status"].get("platform", ""), "", resource.namespace, resource.name
-                listing.strangers.append(Agent(kind.api.kind, resource.agent_name, *where))
+                listing.name_clashes.append(Agent(kind.api.kind, resource.agent_name, *where))
             if agent := _agent(resource):
                 sample = [resource]
                 listing.agents.append(agent)
@@ -96,7 +96,7 @@ def _agent(resource: AgentResource[Any]) -> Agent | None:
 
 
 def _from_spec(resource: AgentResource[Any]) -> Authority | None:
-    """For one that is suspended, say. Only if nothing suggests that the agent differs from it."""
+    """For a status with no authority, as when suspended. None if the agent may differ from spec."""
     status = resource.status
     assert status.applied
     resource = replace(resource, callers=tuple(status.applied.callers or ()))

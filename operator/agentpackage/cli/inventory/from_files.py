@@ -6,7 +6,7 @@ from typing import Any
 
 from agentpackage.cli.files import inputs
 from agentpackage.cli.files.against.obstacles import RENDERERS
-from agentpackage.cli.inventory.fleet import Agent, Listing
+from agentpackage.cli.inventory.agents import Agent, Listing
 from agentpackage.core.authority import Authority
 from agentpackage.core.data import at
 from agentpackage.resources import callers, names

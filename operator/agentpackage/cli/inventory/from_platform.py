@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from typing import Any
 
-from agentpackage.cli.inventory.fleet import Agent
+from agentpackage.cli.inventory.agents import Agent
 from agentpackage.cli.output import CommandError, progress
 from agentpackage.cli.platform.remote import Remote
 from agentpackage.core.interfaces import Client, Live, Unknown

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from agentpackage.cli.cluster.selection import Selection
 from agentpackage.cli.inventory import from_cluster, from_files, from_platform, view
-from agentpackage.cli.inventory.fleet import Agent, Filters, link
+from agentpackage.cli.inventory.agents import Agent, Filters, link
 from agentpackage.cli.output import FINDINGS, FINE, CommandError, note
 from agentpackage.cli.platform.remote import Remote
 from agentpackage.core.text import count
@@ -34,26 +34,26 @@ def run(
         for agent in listing.agents
         if agent in listing.chosen and platform in (None, agent.platform)
     ]
-    if platform and all(a.platform != platform for a in (*listing.agents, *listing.strangers)):
+    if platform and all(a.platform != platform for a in (*listing.agents, *listing.name_clashes)):
         listing.gaps.append(f"No agent is on an AgentPlatform named {platform}. Check --platform.")
     if not remote.url:
         listing.gaps += (
             f"{agent.namespace}/{agent.resource} does not manage the agent {agent.name} that is on "
             "the platform, so that agent is not listed. Give --url to read it."
-            for agent in listing.strangers
+            for agent in listing.name_clashes
             if platform in (None, agent.platform) and _is_of_kind(agent, only)
         )
-    strays = []
+    unmanaged = []
     if (remote.url or filters.unmanaged) and not listing.is_whole:
         listing.gaps.append("Unmanaged agents are not listed, since not every resource was read.")
     elif remote.url or filters.unmanaged:
-        strays = remote.run(
+        unmanaged = remote.run(
             partial(from_platform.unmanaged, remote, only, listing.agents, platform)
         )
-    link([*listing.agents, *strays])
+    link([*listing.agents, *unmanaged])
 
     agents.sort(key=lambda agent: (agent.namespace or "", agent.resource or "", agent.kind))
-    of_kind = (a for a in (*agents, *strays) if _is_of_kind(a, only))
+    of_kind = (a for a in (*agents, *unmanaged) if _is_of_kind(a, only))
     view.show(shown := list(filter(filters.admit, of_kind)), output)
     if listing.not_applied:
         note(f"Left out: {count(listing.not_applied, 'resource')} with no applied agent.")

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Sequence
 
-from agentpackage.cli.inventory.fleet import (
+from agentpackage.cli.inventory.agents import (
     Agent,
     acts_unreviewed,
     mails_outsiders,
@@ -36,10 +36,10 @@ def show(agents: Sequence[Agent], output: str) -> None:
         return
     if output == "markdown":
         lines = [HEADINGS, ["---"] * len(HEADINGS), *(map(_code_span, row) for row in rows)]
-        say_all = [f"| {' | '.join(cells)} |" for cells in lines]
+        texts = [f"| {' | '.join(cells)} |" for cells in lines]
     else:
-        say_all = table([HEADINGS, *([cell or "-" for cell in row] for row in rows)])
-    for text in (*say_all, "", _total(agents)):
+        texts = table([HEADINGS, *([cell or "-" for cell in row] for row in rows)])
+    for text in (*texts, "", _total(agents)):
         say(text)
 
 
@@ -55,8 +55,8 @@ def _row(agent: Agent) -> list[str]:
         return f"{value or ''} ({word} via {', '.join(smes)})" if smes else value or ""
 
     def listed(names: Callable[[Authority], list[str]]) -> str:
-        borrowed = (f"{n} (via {', '.join(smes)})" for n, smes in agent.borrowed(names).items())
-        return ", ".join([*names(own), *borrowed, *["and more"] * bool(own.is_cut)])
+        indirect = (f"{n} (via {', '.join(smes)})" for n, smes in agent.only_through(names).items())
+        return ", ".join([*names(own), *indirect, *["and more"] * bool(own.is_cut)])
 
     return [
         *head,
@@ -75,7 +75,7 @@ def _knowledge(authority: Authority) -> list[str]:
 
 
 def _code_span(cell: str) -> str:
-    """In one, no markup, link or mention acts. Only a table's own bar needs escaping."""
+    """Markup, links and mentions do nothing in a code span. Only | needs escaping, in a table."""
     text = printable(cell).replace("|", "\\|")
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     return text and (f"`{text}`" if fence == "`" else f"{fence} {text} {fence}")
@@ -99,8 +99,8 @@ def _json(agent: Agent) -> Json:
             "smes": [sme.name for sme in agent.calls],
             "mailsOutsiders": agent.through(mails_outsiders),
             "unreviewed": agent.through(acts_unreviewed),
-            "tools": agent.borrowed(lambda authority: authority.tools),
-            "knowledge": agent.borrowed(lambda authority: authority.knowledge),
+            "tools": agent.only_through(lambda authority: authority.tools),
+            "knowledge": agent.only_through(lambda authority: authority.knowledge),
             "knowledgeAccess": agent.through(reads_others_knowledge),
         },
     }

@@ -33,12 +33,11 @@ def run(
     if bool(names) == everything:
         raise CommandError("name the agents to export, or give --all")
     found, ids = remote.run(partial(_observe, remote, only, names))
-    resources, faults = (
-        [],
-        dict.fromkeys(names, "not found; `agentpkg export --all` shows what there is"),
-    )
-    # Only a caller that is exported too is sure to have a resource. One with callers of its own
-    # keeps its id, since SMEs that name each other would each wait for the other to be taken over.
+    resources = []
+    faults = dict.fromkeys(names, "not found; `agentpkg export --all` shows what there is")
+    # A caller's id becomes a reference only if that caller is exported too, and so has a resource.
+    # A caller that has callers itself keeps its id: two SMEs that referred to each other would each
+    # wait for the other to be adopted.
     exported = (
         name
         for kind, name, seen in found
@@ -98,7 +97,7 @@ def _by_name(resource: Json, callers: Mapping[str, str]) -> Json:
 
 
 def _write(folder: Path, resources: Sequence[Json]) -> dict[str, str]:
-    """It gives those that were not written, with why."""
+    """Returns the agents that were not written, each with the reason."""
     uses, faults = Counter(resource["metadata"]["name"] for resource in resources), {}
     for resource in resources:
         word, name = resource["kind"].removeprefix("Agent").lower(), resource["metadata"]["name"]

@@ -114,10 +114,10 @@ async def _every_name(
     *,
     everything: bool,
 ) -> list[str]:
-    is_blind = kind is PACKAGE_KIND and not remote.export_path
-    if is_blind and not declared:
+    has_no_export = kind is PACKAGE_KIND and not remote.export_path
+    if has_no_export and not declared:
         raise PlatformError(NEEDS_FILE)
-    return list(declared) if is_blind or not everything else await client.names()
+    return list(declared) if has_no_export or not everything else await client.names()
 
 
 async def _stop(agent: _Agent, slots: asyncio.Semaphore) -> str | None:

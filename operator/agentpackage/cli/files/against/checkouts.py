@@ -24,8 +24,8 @@ from agentpackage.resources.names import AGENT_REVISION, AGENT_STOP
 
 Agent = Manifest[Any]
 
-# What it does to agents when one of these is created, and when it is deleted. Any other kind
-# widens both ways: with its AgentPlatform gone, for one, nothing watches over an agent.
+# The effect on agents of creating a resource of this kind, and of deleting it. Any other kind
+# widens both ways. Deleting an AgentPlatform, for example, leaves its agents unwatched.
 EXISTENCE = {
     AGENT_STOP.kind: (Effect.NARROWS, Effect.WIDENS),
     AGENT_REVISION.kind: (Effect.WIDENS, Effect.NEUTRAL),
@@ -64,11 +64,11 @@ def _declared(side: Side, new: Side, only: str | None) -> Iterator[Declared]:
 
 
 def _governs(source: Document, side: Side) -> bool:
-    """A Namespace's labels pick the access rule for the agents in it."""
+    """Whether it is a Namespace that may hold agents. Its labels pick their access rule."""
     if (at(source.value, "apiVersion"), at(source.value, "kind")) != ("v1", "Namespace"):
         return False
-    homes = (at(agent.source.value, "metadata.namespace") for agent in side.given.agents)
-    return any(not home or home == at(source.value, "metadata.name") for home in homes)
+    namespaces = (at(agent.source.value, "metadata.namespace") for agent in side.given.agents)
+    return any(not name or name == at(source.value, "metadata.name") for name in namespaces)
 
 
 def _review(old: Declared | None, new: Declared | None) -> Review:
@@ -96,19 +96,20 @@ def _agent(old: Agent | None, new: Agent, moved: list[Change]) -> Review:
     elif old:
         observed = Live(old.parsed, kind.runs(old.parsed))
     comparison = compare(kind, new.parsed, observed, new.ignore)
-    plan, around = comparison.plan(with_records=True), moved
+    plan, more = comparison.plan(with_records=True), moved
     if old and comparison.live:
-        plan = replace(plan, changes=tuple(_with_unknown_past(c, new) for c in plan.changes))
-        around = [*moved, *_around_spec(old, new), *_no_longer_ignored(old, new)]
-    around = [*callers.between(old.callers if old else (), new.callers), *around]
+        plan = replace(plan, changes=tuple(_sticky_as_widening(c, new) for c in plan.changes))
+        more = [*moved, *_outside_document(old, new), *_no_longer_ignored(old, new)]
+    more = [*callers.between(old.callers if old else (), new.callers), *more]
     once_declared = kind.sticky(comparison.live) if comparison.live else {}
-    return review(new, comparison, plan, once_declared, comparison.conflict(), sync_changes=around)
+    return review(new, comparison, plan, once_declared, comparison.conflict(), sync_changes=more)
 
 
-def _with_unknown_past(change: Change, new: Agent) -> Change:
-    """A sticky value that the old file leaves out is whatever some earlier commit made it.
+def _sticky_as_widening(change: Change, new: Agent) -> Change:
+    """If the old file leaves out a sticky value, an earlier commit may have set it to anything.
 
-    A level narrows only if it is the lowest. A cap or a list may be wider than the one in force.
+    So a first cap or list counts as widening. A first level needs no such care: it is classed as
+    narrowing only if it is the lowest.
     """
     is_sticky = change.old is None and change.path in new.kind.format.sticky(new.parsed)
     if is_sticky and change.effect is Effect.NARROWS and not isinstance(change.new, str):
@@ -116,7 +117,7 @@ def _with_unknown_past(change: Change, new: Agent) -> Change:
     return change
 
 
-def _around_spec(old: Agent, new: Agent) -> Iterator[Change]:
+def _outside_document(old: Agent, new: Agent) -> Iterator[Change]:
     if old.resource and new.resource:
         yield from oversight.of_metadata(old.source.value, new.source.value)
     elif new.resource:

@@ -47,7 +47,7 @@ def pair(old: Sequence[Declared], new: Sequence[Declared]) -> Pairing:
             groups[declared.identity][index].append(declared)
     pairing = Pairing(obstacles=[*_duplicates(new), *_duplicates(old)])
     for before, after in groups.values():
-        _pair_twins(before, after, pairing)
+        _pair_copies(before, after, pairing)
     return pairing
 
 
@@ -64,7 +64,7 @@ def _duplicates(side: Sequence[Declared]) -> Iterator[Finding]:
             yield declared.obstacle(f"is declared at {other.where} too")
 
 
-def _pair_twins(before: list[Declared], after: list[Declared], pairing: Pairing) -> None:
+def _pair_copies(before: list[Declared], after: list[Declared], pairing: Pairing) -> None:
     if len(before) == len(after) == 1:
         pairing.pairs.append((before[0], after[0]))
         return

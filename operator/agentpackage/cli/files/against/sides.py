@@ -64,9 +64,9 @@ def _tail(path: Path) -> Path:
 
 
 def _name_in(base: Path, path: Path) -> Path | None:
-    """`agents`, for `agents` or `../new/agents`, if `base` has that."""
+    """What `path` is called inside `base`, if it is there: `agents` for `../new/agents`."""
     steps = () if path == STANDARD_INPUT or not base.is_dir() else _tail(path).parts
-    # Without a checkout's own folder before it, a path can only mean itself.
+    # Leading folders are dropped only if they may be the way to the checkout, not a part of it.
     starts = range(1 if _tail(path) == path and not _is_in_checkout(path) else len(steps))
     names = (Path(*steps[start:]) for start in starts if steps)
     return next((name for name in names if os.path.lexists(base / name)), None)
@@ -77,7 +77,7 @@ def _is_in_checkout(path: Path) -> bool:
 
 
 def _is_root_for(base: Path, paths: Sequence[Path]) -> bool:
-    """Whether `base` is a checkout that lacks `paths`. Agents elsewhere in it are not theirs."""
+    """Whether `base` is a checkout in which `paths` do not exist yet, rather than their copy."""
     are_inside = all(
         path != STANDARD_INPUT
         and path.parts

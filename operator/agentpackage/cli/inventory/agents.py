@@ -17,7 +17,7 @@ class Agent:
     kind: str
     name: str  # on the platform
     platform: str
-    # Agents can call each other only within one.
+    # The platform's URL or, for files, its name. Agents can call each other only within a tenant.
     tenant: str
     namespace: str | None = None
     resource: str | None = None
@@ -30,14 +30,14 @@ class Agent:
     calls: Sequence["Agent"] = ()
 
     def through(self, test: Callable[[Authority], bool]) -> list[str]:
-        """The SMEs by which it has something. One of which nothing is known may have anything."""
+        """The SMEs in its reach that pass the test. An unknown one is assumed to pass."""
         return [sme.name for sme in self.calls if sme.authority is None or test(sme.authority)]
 
     def has(self, test: Callable[[Authority], bool]) -> bool:
         return self.authority is None or test(self.authority) or bool(self.through(test))
 
-    def borrowed(self, names: Callable[[Authority], list[str]]) -> dict[str, list[str]]:
-        """What only its SMEs hold, each with those that do."""
+    def only_through(self, names: Callable[[Authority], list[str]]) -> dict[str, list[str]]:
+        """The tools or sources that it lacks itself, each with the SMEs that have it."""
         own, found = names(self.authority) if self.authority else [], defaultdict(list)
         for sme in self.calls:
             for name in names(sme.authority) if sme.authority else []:
@@ -48,12 +48,12 @@ class Agent:
 
 @dataclass
 class Listing:
-    # Of every namespace that may be read, since an SME or an owner may be in any of them.
+    # From every namespace that may be read, since a chosen agent can call an SME in any of them.
     agents: list[Agent] = field(default_factory=list)
     chosen: set[Agent] = field(default_factory=set)
     not_applied: int = 0
-    # Chosen resources whose name is taken by an agent that they do not manage, so cannot report on.
-    strangers: list[Agent] = field(default_factory=list)
+    # Chosen resources that do not manage the platform's agent of their name, so know nothing of it.
+    name_clashes: list[Agent] = field(default_factory=list)
     # Why it may be incomplete or out of date.
     gaps: list[str] = field(default_factory=list)
     is_whole: bool = True
@@ -88,16 +88,16 @@ class Filters:
             and (not self.unreviewed or agent.has(acts_unreviewed))
             and (not self.running or agent.is_running is not False)
             and (not self.unmanaged or agent.resource is None)
-            and (not self.tools or agent.has(lambda a: _any(a, a.tools, self.tools)))
+            and (not self.tools or agent.has(lambda a: _has_match(a, a.tools, self.tools)))
             and (not self.knowledge or agent.has(self._may_read))
         )
 
     def _may_read(self, authority: Authority) -> bool:
-        is_attached = _any(authority, authority.knowledge, self.knowledge)
+        is_attached = _has_match(authority, authority.knowledge, self.knowledge)
         return is_attached or reads_others_knowledge(authority)
 
 
-def _any(authority: Authority, names: Iterable[str], patterns: Sequence[str]) -> bool:
+def _has_match(authority: Authority, names: Iterable[str], patterns: Sequence[str]) -> bool:
     found = (
         name == pattern or fnmatchcase(name, pattern) for name in names for pattern in patterns
     )
