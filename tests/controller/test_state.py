@@ -35,7 +35,7 @@ ON, OFF = parsed(package()), parsed(package({"spec.agent.isActive": False}))
 OTHER = parsed(package({"spec.agent.outbound.email": "any"}))
 
 NOTHING = AppliedState.of(RESOURCE, "target")
-MARK = NOTHING.mark(fingerprints(PACKAGES, ON)[0])
+MARK = NOTHING.mark(next(fingerprints(PACKAGES, ON)))
 MARKED = replace(NOTHING, first_apply=MARK)
 RECORDS = {
     "nothing": NOTHING,

@@ -99,10 +99,11 @@ def test_any_value_in_any_place_gives_a_plan_or_problems(resource, data):
         max_size=9,
     )
 )
-def test_defusing_a_template_changes_no_verdict(parts):
+def test_simplifying_a_template_changes_no_verdict(parts):
     text = "".join(parts)
     assume("{{{" not in text)  # There, the parser itself overlooks a tag that nothing closes.
-    assert bool(template._parse(template._defused(text)).fault) == bool(template._parse(text).fault)
+    simplified = template._simplified(text)
+    assert bool(template._parse(simplified).fault) == bool(template._parse(text).fault)
 
 
 @settings(max_examples=300)

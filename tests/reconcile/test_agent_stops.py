@@ -40,9 +40,10 @@ def test_among_many_each_stop_is_sent_before_any_is_read_back(team, proxy, embed
 
     requests = [seen for seen in proxy.seen[first:] if "agent-packages" in seen.path]
     assert len(requests) == 3 * len(desks)
-    last_write = max(index for index, seen in enumerate(requests) if seen.is_write)
-    # Only the last to get a worker find that nobody waits behind them.
-    assert last_write < 2 * len(desks) + workers
+    paths = [None if seen.is_write else seen.path for seen in requests]
+    first_read_back = next(n for n, path in enumerate(paths) if path and path in paths[:n])
+    # Reading back begins once no stop waits for a worker.
+    assert paths[:first_read_back].count(None) >= len(desks) - workers
     for desk in desks:
         assert not embedded.agent(desk.name)["isActive"]
         assert "stopSent" not in desk.status["record"]
