@@ -35,7 +35,9 @@ class TestOnTheVendorsApp:
     def test_publish_bump_revert_bump_unregister_delete_and_create_again(self, team, vendor):
         name = unique("legal.reader")
         reader = team.definition({"spec.id": name}, bump("1.0.0"))
-        assert reader.becomes("Synced")["applied"]["tools"] == {"legal.fetch-contract": "1.2.0"}
+        pinned = {"legal.fetch-contract": "1.2.0"}
+        assert reader.becomes("Synced")["applied"]["tools"] == pinned
+        assert reader.has_revisions("Apply")[0]["applied"]["tools"] == pinned
         for version in ("1.1.0", "1.0.0", "1.2.0"):
             assert reader.edit(bump(version)).becomes("Synced")["appliedVersion"] == version
             assert serving(vendor, name) == version

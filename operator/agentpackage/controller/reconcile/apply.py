@@ -263,13 +263,18 @@ def _note_applied(
     run.record = record.intending(None).released(kind.version(comparison.desired), what)
     run.record = run.record.noting(is_recovered=False)
     run.note_approval(is_in_force=proposal.digest == run.resource.digest)
+    _note_id_and_tools(run, comparison)
 
 
-def _synced(run: Reconciliation[Doc], comparison: Comparison[Doc]) -> Outcome:
+def _note_id_and_tools(run: Reconciliation[Doc], comparison: Comparison[Doc]) -> None:
     if isinstance(live := comparison.observed, Live) and live.agent_id:
         tools = {summary(tool): summary(v) for tool, v in list(live.tools.items())[:MOST_ENTRIES]}
         run.record = run.record.with_applied(agent_id=summary(live.agent_id), tools=tools or None)
-    if isinstance(live, Unknown):
+
+
+def _synced(run: Reconciliation[Doc], comparison: Comparison[Doc]) -> Outcome:
+    _note_id_and_tools(run, comparison)
+    if isinstance(comparison.observed, Unknown):
         run.assumed = comparison.desired
         if run.record.applied and not run.record.applied.agent_id:
             run.record = run.record.noting(gives_no_id=True)
