@@ -13,7 +13,7 @@ metadata:
   namespace: agentpackage-system
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 ---
 apiVersion: v1
 kind: Secret
@@ -22,7 +22,7 @@ metadata:
   namespace: agentpackage-system
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 type: Opaque
 ---
 apiVersion: v1
@@ -32,7 +32,7 @@ metadata:
   namespace: agentpackage-system
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 data:
   tenant.yaml: |
     escalationRouter: true
@@ -75,7 +75,7 @@ metadata:
   namespace: agentpackage-system
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 data:
   platform.yaml: |
     apiVersion: agentpackage.dev/v1
@@ -105,7 +105,7 @@ metadata:
   namespace: agentpackage-system
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
   annotations:
     helm.sh/resource-policy: keep
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
@@ -123,7 +123,7 @@ metadata:
   name: agentpackage-operator
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - provisioning.outermind.ai
@@ -231,7 +231,7 @@ metadata:
   name: agentpackage-approver
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - provisioning.outermind.ai
@@ -270,7 +270,7 @@ metadata:
   name: agentpackage-edit
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     rbac.authorization.k8s.io/aggregate-to-edit: 'true'
 rules:
   - apiGroups:
@@ -316,7 +316,7 @@ metadata:
   name: agentpackage-view
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     rbac.authorization.k8s.io/aggregate-to-view: 'true'
 rules:
   - apiGroups:
@@ -352,7 +352,7 @@ metadata:
   name: agentpackage-responder
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - agentpackage.dev
@@ -391,7 +391,7 @@ metadata:
   name: agentpackage-operator
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -408,7 +408,7 @@ metadata:
   namespace: agentpackage-system
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - ''
@@ -463,7 +463,7 @@ metadata:
   namespace: agentpackage-system
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 rules:
   - apiGroups:
       - coordination.k8s.io
@@ -481,7 +481,7 @@ metadata:
   namespace: agentpackage-system
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -498,7 +498,7 @@ metadata:
   namespace: agentpackage-system
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -515,7 +515,7 @@ metadata:
   namespace: agentpackage-system
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   selector:
     app.kubernetes.io/name: agentpackage
@@ -532,7 +532,7 @@ metadata:
   namespace: agentpackage-system
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
     app.kubernetes.io/component: operator
 spec:
   selector:
@@ -550,7 +550,7 @@ metadata:
   namespace: agentpackage-system
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   replicas: 1
   strategy:
@@ -576,7 +576,7 @@ spec:
       enableServiceLinks: false
       containers:
         - name: platform
-          image: agentpackage:0.1.0
+          image: agentpackage:0.2.0
           imagePullPolicy: IfNotPresent
           securityContext:
             allowPrivilegeEscalation: false
@@ -646,7 +646,7 @@ metadata:
   namespace: agentpackage-system
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.2.0
 spec:
   replicas: 1
   selector:
@@ -672,7 +672,7 @@ spec:
       enableServiceLinks: false
       containers:
         - name: operator
-          image: agentpackage:0.1.0
+          image: agentpackage:0.2.0
           imagePullPolicy: IfNotPresent
           securityContext:
             allowPrivilegeEscalation: false

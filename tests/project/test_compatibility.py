@@ -11,11 +11,24 @@ import pytest
 from agentpackage.core.data import at, put
 from agentpackage.embedded.store import FILE_NAME
 from agentpackage.resources.crds import PRESERVE, RULES, crds
+from agentpackage.resources.names import AGENT_REVISION
 from hack.generate import NAMESPACE
-from tests.project.snapshot import RELEASES, URL
+from hack.office import Office
+from hack.scripted_model import ScriptedModel
+from tests.project.snapshot import (
+    MODEL_URL,
+    PAYMENT,
+    RELEASES,
+    SCRIPT,
+    TOOLS_URL,
+    URL,
+    namespace_of,
+)
+from tests.support.backup import AS_RESTORER
 from tests.support.documents import edited
 from tests.support.embedded import Embedded
 from tests.support.proxy import proxy_to
+from tests.support.runs import Runner, change_rows
 from tests.support.team import Handle, condition, reason
 
 EACH_RELEASE = pytest.mark.parametrize(
@@ -34,29 +47,40 @@ FIXED = (
 )
 
 
+def stored(file, url):
+    """0.1.0 had no revisions and no AgentStops, and so has no files of them."""
+    return json.loads(file.read_text().replace(URL, url)) if file.exists() else []
+
+
+def create_with_status(cluster, manifest):
+    handle = Handle(cluster, manifest).create()
+    cluster.call("PATCH", f"{handle.path}/status", {"status": manifest["status"]}).checked()
+    return handle
+
+
 @EACH_RELEASE
 def test_stored_resources_reconcile_with_no_platform_write(
     release, operator, cluster, new_team, tmp_path
 ):
-    embedded = Embedded(tmp_path)
+    embedded, namespace = Embedded(tmp_path), namespace_of(release)
     embedded.data.mkdir()
     shutil.copy(release / FILE_NAME, embedded.data)
     shutil.copy(release / "tenant.yaml", embedded.file)
     with closing(embedded.start()), proxy_to(embedded.url) as proxy:
         team = new_team(proxy.url, embedded)
-        platform, *stored = json.loads(
-            (release / "resources.json").read_text().replace(URL, proxy.url)
-        )
+        team.add_namespace(name=namespace)
+        platform, *resources = stored(release / "resources.json", proxy.url)
         team.put_secret(at(platform, "spec.outermind.keySecret.name"), embedded.key, NAMESPACE)
         operator.stop()
         agents = [
-            Handle(cluster, edited(resource, {"metadata.namespace": team.namespace}))
-            for resource in stored
+            create_with_status(cluster, edited(resource, {"metadata.namespace": namespace}))
+            for resource in resources
         ]
-        for agent in agents:
-            cluster.call(
-                "PATCH", f"{agent.create().path}/status", {"status": agent.manifest["status"]}
-            ).checked()
+        stops = stored(release / "stops.json", proxy.url)
+        team.locks += [create_with_status(cluster, stop) for stop in stops]
+        for revision in stored(release / "revisions.json", proxy.url):
+            cluster.call("POST", AGENT_REVISION.path(namespace), revision, AS_RESTORER).checked()
+        causes = {agent: [r["spec"]["cause"] for r in agent.revisions()] for agent in agents}
         default = Handle(cluster, platform).create()
         try:
             operator.start_and_wait()
@@ -66,14 +90,31 @@ def test_stored_resources_reconcile_with_no_platform_write(
                 assert (
                     condition(after, "Drifted")["status"] == condition(before, "Drifted")["status"]
                 )
-                assert (after["applied"], after["history"]) == (
-                    before["applied"],
-                    before["history"],
-                )
-                assert agent.has_revisions("Adopt")[0]["applied"] == before["applied"]
+                assert after["applied"] == before["applied"]
+                assert after["history"] == before["history"]
+                revisions = agent.has_revisions(*causes[agent] or ["Adopt"])
+                assert revisions[-1]["applied"] == before["applied"]
             assert proxy.writes == []
         finally:
             default.delete()
+
+
+@pytest.mark.parametrize("folder", sorted(RELEASES.glob("*/running")), ids=lambda p: p.parent.name)
+def test_a_stored_run_goes_on_from_its_approval(folder, tmp_path):
+    run = json.loads((folder / "run.json").read_text())
+    with ScriptedModel(SCRIPT) as model, Office() as office:
+        platform = Runner(tmp_path, model.url, office.url)
+        tenant = (folder / "tenant.json").read_text()
+        platform.file.write_text(
+            tenant.replace(MODEL_URL, model.url).replace(TOOLS_URL, office.url)
+        )
+        shutil.copytree(folder, platform.data)
+        change_rows(platform, "UPDATE approvals SET due = NULL")  # It would have expired by now.
+        with closing(platform.start()):
+            assert platform.shown(run).items() >= run.items()
+            assert platform.decided(run)["status"] == "completed"
+        assert office.calls == [("pay_invoice", PAYMENT)]
+        assert len(model.requests) == 1
 
 
 @EACH_RELEASE

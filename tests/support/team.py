@@ -161,8 +161,8 @@ class Team:
             cluster, {**head, "metadata": {"name": self.name}, "spec": spec}
         ).create()
 
-    def add_namespace(self, **labels):
-        self.namespaces.append(name := unique("team"))
+    def add_namespace(self, name=None, **labels):
+        self.namespaces.append(name := name or unique("team"))
         body = {"metadata": {"name": name, "labels": labels}}
         self.cluster.call("POST", "/api/v1/namespaces", body).checked()
         return name
