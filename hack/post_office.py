@@ -3,6 +3,7 @@ mailboxes is delivered there. Any other goes no further than a list."""
 
 import asyncio
 import imaplib
+import os
 import re
 import ssl
 import threading
@@ -13,6 +14,7 @@ from dataclasses import dataclass
 from email import message_from_bytes, policy
 from email.message import EmailMessage
 from pathlib import Path
+from uuid import uuid4
 
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import SMTP, AuthResult, Envelope, LoginPassword, Session
@@ -94,10 +96,14 @@ class PostOffice:
             yield client
 
     def deliver(self, address: str, message: bytes, seconds_ago: float = 0) -> None:
+        """Into the Maildir, since pymap can give a message two numbers if the inbox is opened
+        during its APPEND."""
         with self.logged_in(address) as client:
-            arrived = imaplib.Time2Internaldate(time.time() - seconds_ago)
-            status, said = client.append("INBOX", "", arrived, message)
-            assert status == "OK", said
+            file, arrived = self.folder / address / "tmp" / uuid4().hex, time.time() - seconds_ago
+            file.write_bytes(message)
+            os.utime(file, (arrived, arrived))
+            file.rename(self.folder / address / "new" / file.name)
+            client.status("INBOX", "(UIDNEXT)")  # It is numbered now, and so before the next one.
 
     def messages(
         self, address: str, folder: str = "INBOX", which: str = "ALL"

@@ -94,7 +94,8 @@ class _Handler(BaseHTTPRequestHandler):
     server: _Server
 
     def handle(self) -> None:
-        with suppress(ConnectionError):  # A run that is stopped hangs up.
+        # A run that is stopped or killed hangs up, perhaps in the middle of its request.
+        with suppress(ConnectionError, json.JSONDecodeError):
             super().handle()
 
     def do_POST(self) -> None:

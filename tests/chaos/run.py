@@ -11,6 +11,7 @@ from collections import Counter
 
 from agentpackage.core.data import at
 from agentpackage.resources import names
+from agentpackage.resources.kinds import KINDS
 from hack.processes import until
 from tests.chaos.agents import DefinitionAgent, PackageAgent
 from tests.chaos.world import world
@@ -173,8 +174,13 @@ class Run:
         agent.handle.start()
 
     def _watch_invariants(self):
+        statuses = {
+            resource["metadata"]["name"]: resource["status"]
+            for kind in KINDS
+            for resource in self.world.listed(kind.api)
+        }
         for agent in self.agents:
-            status = at(agent.handle and agent.handle.get(), "status") or {}
+            status = statuses.get(agent.name, {})
             delivered = list(self.world.wire.delivered[agent.name])
             taken = {None, *(at(document, agent.version_path) for document in delivered)}
             assert status.get("appliedVersion") in taken, (

@@ -152,7 +152,8 @@ class Running:
 
         runs = until(ended, "every mail to have had its run", 120)
         by_mail = [(subject_of(run["input"]["userMessage"]), run) for run in runs]
-        assert sorted(subject for subject, _ in by_mail) == sorted(self.delivered)
+        taken = Counter(subject for subject, _ in by_mail)
+        assert taken == Counter(self.delivered), taken
 
         replies = Counter(sent.message["Subject"].removeprefix("Re: ") for sent in self.post.sent)
         assert max(replies.values()) == 1, replies

@@ -36,6 +36,9 @@ class World:
     def call(self, method, path, body=None):
         return web.call(method, self.platform.url + path, body, self.key)
 
+    def listed(self, api):
+        return self.cluster.call("GET", api.path(self.team.namespace)).checked()["items"]
+
     def tend(self):
         """A kubelet's job. It also fails the run if the operator has died by itself."""
         if self.outage_ends and time.monotonic() > self.outage_ends:
