@@ -47,6 +47,8 @@ def convergence(bench: Rig, contender: str) -> Usage:
     print(f"{contender}, {bench.size:,} packages: {usage.seconds:.1f} s, {usage.peak_mib:.0f} MiB")
     print(f"  writes for each: {writes}\n  CPU seconds: {cpu}")
     print(f"  the platform's peak memory: {peak_mib(bench.platform):.0f} MiB")
+    database = bench.stack.cluster.folder / "etcd" / "member" / "snap" / "db"
+    print(f"  etcd's file: {database.stat().st_size / 2**20:.0f} MiB")
     return usage
 
 

@@ -80,6 +80,7 @@ class ControlPlane(Cluster):
         self.etcd = self._process(
             "etcd",
             data_dir=folder / "etcd",
+            quota_backend_bytes=8 * 2**30,  # For the largest benchmark.
             listen_client_urls=clients,
             advertise_client_urls=clients,
             listen_peer_urls=peers,
