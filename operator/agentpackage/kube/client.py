@@ -86,6 +86,8 @@ class Kube:
                 yield item
             if not (token := at(page, "metadata.continue")):
                 return
+            # The token holds the version, and the API server refuses to be given both.
+            query = {k: v for k, v in query.items() if not k.startswith("resourceVersion")}
             query["continue"] = token
 
     async def watch_metadata(self, path: str, version: str) -> AsyncIterator[Json]:

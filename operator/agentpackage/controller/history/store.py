@@ -76,6 +76,8 @@ class RevisionStore:
         self.bytes_written: Counter[str] = Counter()
         self._failures: dict[Owner, tuple[float, Problem]] = {}
         self._last_write: dict[Owner, asyncio.Task[Any]] = {}
+        # The resource version of the newest revision that we wrote. At 0, any version will do.
+        self._written_version = 0
 
     @property
     def has_old_crds(self) -> bool:
@@ -165,7 +167,7 @@ class RevisionStore:
         history: list[Stub] = []
         try:
             if spec.cause != Cause.PLAN:
-                history = [] if is_first else retention.newest_first(await self._list(owner))
+                history = [] if is_first else retention.newest_first(await self._list_cached(owner))
                 number = max((stub.number for stub in history), default=0) + 1
                 spec = spec.model_copy(update={"number": number})
             stub = await self._create(owner, spec)
@@ -184,7 +186,9 @@ class RevisionStore:
             body = _body(owner, _cut(spec))
         self._check_lease()
         path = AGENT_REVISION.path(owner.namespace)
-        return Stub.of(await self._kube.request("POST", path, body, accept=ONE_METADATA))
+        raw = await self._kube.request("POST", path, body, accept=ONE_METADATA)
+        self._written_version = max(self._written_version, int(raw["metadata"]["resourceVersion"]))
+        return Stub.of(raw)
 
     def _note_failure(self, owner: Owner, cause: str) -> None:
         # Without the revision's name, which differs in each try.
@@ -199,9 +203,17 @@ class RevisionStore:
             "%s", message, extra={"resource": f"{owner.kind} {owner.namespace}/{owner.label}"}
         )
 
-    async def _list(self, owner: Owner) -> list[Stub]:
+    async def _list_cached(self, owner: Owner) -> list[Stub]:
+        """From the API server's cache, with all of our own writes, which is enough for a number.
+
+        For a consistent list, an etcd before 3.5.13 reads every revision in the namespace.
+        """
+        version = str(self._written_version)
+        return await self._list(owner, resourceVersion=version, resourceVersionMatch="NotOlderThan")
+
+    async def _list(self, owner: Owner, **query: str) -> list[Stub]:
         path = AGENT_REVISION.path(owner.namespace)
-        listing = self._kube.items(path, METADATA_ONLY, labelSelector=owner.selector)
+        listing = self._kube.items(path, METADATA_ONLY, labelSelector=owner.selector, **query)
         return [Stub.of(raw) async for raw in listing]
 
 
