@@ -103,8 +103,9 @@ class Rig:
             request = Request(url, headers={"Authorization": f"Bearer {cluster.token}"})
             with urlopen(request, context=cluster.tls, timeout=600) as events:
                 for event in events:
-                    seen = re.search(rb'"resourceVersion":"(\d+)"', event)
-                    version = seen[1].decode() if seen else ""  # After a 410, from the present.
+                    # After a 410 it starts anew. The ADDED events then come in no order of version.
+                    seen = re.match(rb'{"type":"MODIFIED".*?"resourceVersion":"(\d+)"', event)
+                    version = seen[1].decode() if seen else ""
                     yield event
 
     def is_off(self, name: str) -> bool:
