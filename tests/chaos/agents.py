@@ -19,6 +19,7 @@ class Agent:
     approved_cap: int = 0
     handle: object = None
     was_replaced: bool = False
+    was_restored: bool = False
     # Switched off on the platform; and whether the operator has shown that it saw that.
     is_halted: bool = False
     halt_was_seen: bool = False

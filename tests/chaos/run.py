@@ -103,7 +103,7 @@ class Run:
         resource = agent.handle and agent.handle.get()
         if resource is None:
             agent.handle = self.world.team.own(agent.resource(), agent.declared()).create()
-            act = "create"
+            act, agent.was_restored = "create", False
         elif "deletionTimestamp" in resource["metadata"]:
             return
         else:
@@ -149,9 +149,14 @@ class Run:
             backup = Backup(agent.handle, agent.handle.get(), [])
             agent.handle.edit({"metadata.finalizers": None}).delete()
             backup.restore()
+            agent.was_restored = True
 
     def _console(self, agent):
-        agent.edit_in_console()
+        # An edit would make an unreported first apply look like a stranger's: see test_crashes.
+        stored = agent.handle.get()
+        is_marked = names.FIRST_APPLY in stored["metadata"].get("annotations", {})
+        if not is_marked or "applied" in stored["status"] or agent.was_restored:
+            agent.edit_in_console()
 
     def _halt(self, agent):
         resource = agent.handle.get()

@@ -5,7 +5,7 @@ import pytest
 from hack.processes import until
 from tests.support.embedded import serving
 from tests.support.proxy import answer, hang, lose_answer, on_writes, proxy_to
-from tests.support.team import reason
+from tests.support.team import condition, reason
 
 DAILY = "spec.agent.limits.maxDailyUsageCost"
 
@@ -34,6 +34,17 @@ def test_a_first_apply_is_known_for_ours_even_if_the_spec_has_moved_on(team, emb
 def test_a_first_apply_is_undone_by_a_deletion(team, embedded, crash):
     crash(team.definition, meanwhile=lambda reader: reader.delete(wait=False)).is_gone()
     assert serving(embedded) is None
+
+
+def test_a_first_apply_that_was_edited_meanwhile_could_be_a_strangers(team, embedded, proxy, crash):
+    desk = crash(team.package, meanwhile=lambda _desk: embedded.console({DAILY: 5}))
+    assert "never managed" in condition(desk.becomes("AwaitingApproval"))["message"]
+    assert "on the platform" in condition(desk.stop().becomes("NameConflict"))["message"]
+    assert len(proxy.writes) == 1
+
+    desk.start().becomes("AwaitingApproval")
+    desk.approve().becomes("Synced")
+    assert embedded.agent()["limits"]["maxDailyUsageCost"] == 10
 
 
 def test_an_approved_update_is_not_sent_or_approved_twice(team, proxy, crash):
