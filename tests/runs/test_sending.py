@@ -2,6 +2,7 @@
 
 import pytest
 
+from agentpackage.runtime.mail import servers
 from agentpackage.runtime.mail.tools import MOST_ANSWERS_IN_A_DAY
 from hack.post_office import SPAM
 from hack.processes import free_port
@@ -234,6 +235,18 @@ def test_what_the_server_refuses_is_an_error_and_not_unknown(platform, post, mod
     assert none["status"] == "error"
     assert some["result"].endswith("refused nobody@example.com.")
     assert {step["status"] for step in steps(platform.run(), "tool")} == {"error"}
+
+
+def test_a_send_that_is_never_acknowledged_is_unknown(platform, post, model, monkeypatch):
+    platform.clerk(DESK)
+    model.says(write(LEAD), "Done.")
+    monkeypatch.setattr(servers, "SECONDS", 2)
+    post.is_answering.clear()
+
+    [step] = steps(platform.run(), "tool")
+
+    assert step["status"] == "unknown"
+    assert "did not answer in time" in step["result"]
 
 
 def test_a_message_that_the_server_refuses_goes_back_to_the_model_as_unsent(platform, post, model):

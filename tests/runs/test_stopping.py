@@ -1,10 +1,17 @@
 """A stop, or a narrowing, reaches runs that are under way."""
 
+import asyncio
+import itertools
+import time
+
 import pytest
 
+from agentpackage.resources.mail_settings import Smtp
+from agentpackage.runtime.mail import servers
 from hack.processes import until
 from hack.scripted_model import Turn, call
 from tests.support.embedded import route
+from tests.support.mail import INVOICES, SUPPLIER, letter
 from tests.support.runs import READER, failure, refusals, steps
 
 NOTE, PAY = call("add_note", text="Seen."), call("pay_invoice", invoice="A-1", usd=40)
@@ -75,6 +82,26 @@ def test_a_call_that_a_stop_cuts_is_unknown_and_the_next_is_not_made(platform, m
     assert platform.run()["status"] == "completed"
     assert [step["status"] for step in steps(platform.shown(run), "tool")] == ["unknown"]
     assert [name for name, _ in office.calls] == ["pay_invoice", "lookup_employee"]
+
+
+def test_a_send_is_cut_even_just_as_the_mail_server_answers(empty_post, tmp_path):
+    server = Smtp.model_validate(empty_post.settings()["smtp"])
+
+    async def cancel_at_each_turn_of_the_loop():
+        for turns in itertools.count():
+            sending = servers.send(tmp_path, server, INVOICES, [SUPPLIER], bytes(letter()))
+            task = asyncio.create_task(sending)
+            for _ in range(turns):
+                time.sleep(0.002)  # noqa: ASYNC251 (the answer must come between two turns)
+                await asyncio.sleep(0)
+            if task.done():
+                break
+            task.cancel()
+            with pytest.raises(asyncio.CancelledError):
+                await task
+        return task.result()
+
+    assert asyncio.run(cancel_at_each_turn_of_the_loop()) == []
 
 
 def test_unregistering_a_definition_stops_it(platform, model, release):

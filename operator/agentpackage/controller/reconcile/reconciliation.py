@@ -141,7 +141,8 @@ class Reconciliation(Generic[Doc]):
     async def pause(self, seconds: float) -> bool:
         """False, and at once, if a stop is waiting."""
         with suppress(TimeoutError):
-            await asyncio.wait_for(self.is_in_the_way.wait(), seconds)
+            async with asyncio.timeout(seconds):
+                await self.is_in_the_way.wait()
         return not self.is_in_the_way.is_set()
 
     async def result_of(self, task: "asyncio.Task[T]", seconds: float) -> T | None:

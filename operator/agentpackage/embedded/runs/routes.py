@@ -105,7 +105,8 @@ async def complete(access: Access, call: Call, _headers: Headers) -> Reply:
     engine, asked, body = access.engine, _approval(access, call), _parsed(_Decision, call)
     approval = engine.decide(asked, body.decision, body.rationale, access.reviewer)
     with suppress(TimeoutError):
-        await asyncio.wait_for(engine.settled(approval.run), RESUME_SECONDS)
+        async with asyncio.timeout(RESUME_SECONDS):
+            await engine.settled(approval.run)
     return 200, wire.completion(engine, approval)
 
 

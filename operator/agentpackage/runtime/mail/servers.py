@@ -36,6 +36,7 @@ class MailError(Exception):
     """Nothing was sent, unless `is_in_doubt`."""
 
     def __init__(self, server: Account, cause: object, *, is_in_doubt: bool = False) -> None:
+        cause = "it did not answer in time" if isinstance(cause, TimeoutError) else cause
         super().__init__(line(f"the mail server {server.host} failed: {cause}", 300))
         self.is_in_doubt = is_in_doubt
 
@@ -136,19 +137,22 @@ async def send(
     folder: Path, server: Smtp, sender: str, recipients: Sequence[str], message: bytes
 ) -> list[str]:
     """One attempt. It gives the recipients that the server refused, if it took others."""
-    client = aiosmtplib.SMTP(hostname=server.host, port=server.port, timeout=SECONDS)
+    # Its own timeouts use asyncio.wait_for, which can lose a cancellation, and so a stop.
+    client = aiosmtplib.SMTP(hostname=server.host, port=server.port, timeout=None)
     try:
         try:
-            await client.connect(
-                username=server.user,
-                password=server.password_file and read_secret(folder, server.password_file),
-                use_tls=server.has_tls,
-                start_tls=server.needs_starttls,
-                tls_context=_tls(folder, server),
-            )
+            async with asyncio.timeout(SECONDS):
+                await client.connect(
+                    username=server.user,
+                    password=server.password_file and read_secret(folder, server.password_file),
+                    use_tls=server.has_tls,
+                    start_tls=server.needs_starttls,
+                    tls_context=_tls(folder, server),
+                )
         except (aiosmtplib.SMTPException, OSError, ValueError, RunError) as error:
             raise MailError(server, error) from None
-        refused, _ = await client.sendmail(sender, recipients, message)
+        async with asyncio.timeout(2 * SECONDS):
+            refused, _ = await client.sendmail(sender, recipients, message)
     except (aiosmtplib.SMTPResponseException, aiosmtplib.SMTPRecipientsRefused) as error:
         raise MailError(server, error, is_in_doubt=getattr(error, "code", 400) < 400) from None
     except (aiosmtplib.SMTPException, OSError) as error:
