@@ -1,7 +1,6 @@
 """What is recorded, who may write it, how long it stays, and what happens without it."""
 
 import json
-import re
 from contextlib import contextmanager
 
 import pytest
@@ -58,23 +57,6 @@ def test_each_change_is_recorded_with_its_cause(team, embedded):
     assert corrected["changes"][0]["from"] == 400
     assert stopped["stopReason"] == "it misbehaves"
     assert (deleted["number"], deleted["ending"]) == (5, "Deactivated")
-
-
-def test_a_write_does_not_have_etcd_read_the_whole_namespace(desk, cluster):
-    def lists_from_etcd():
-        metrics = cluster.kubectl("get", "--raw", "/metrics")
-        [count] = re.findall(
-            r"^apiserver_storage_list_total.*agentrevisions.* (\d+)$", metrics, re.M
-        )
-        return count
-
-    desk.has_revisions("Apply")
-    before, writes = lists_from_etcd(), cluster.requests("agentrevisions", "POST")
-    desk.edit({DAILY: 5}).becomes("Synced")
-    desk.stop("it misbehaves").becomes("Stopped")
-    until(lambda: cluster.requests("agentrevisions", "POST") >= writes + 2, "both revisions")
-    assert lists_from_etcd() == before
-    assert [r["number"] for r in desk.has_revisions("Apply", "Apply", "Stop")] == [1, 2, 3]
 
 
 def test_a_plan_is_stored_whole_for_as_long_as_it_waits(desk, embedded):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from agentpackage.resources.names import AGENT_REVISION
 from hack import web
 from hack.processes import until
 from tests.support.proxy import answer, on_watches, proxy_to_api, watch_error, when
@@ -75,6 +76,23 @@ def test_a_deletion_goes_on_if_its_record_cannot_be_written(team, wire, embedded
     wire.heal()
     assert not embedded.agent()["isActive"]
     team.package().becomes("AwaitingApproval")
+
+
+def test_a_revision_is_numbered_from_the_cache_of_the_api_server(team, wire):
+    """The server's own count of lists from etcd cannot show this: it rises while it is idle."""
+    desk = team.package()
+    desk.becomes("Synced")
+    desk.has_revisions("Apply")
+    start = len(wire.seen)
+    desk.edit({DAILY: 5}).becomes("Synced")
+    desk.stop("it misbehaves").becomes("Stopped")
+    assert [r["number"] for r in desk.has_revisions("Apply", "Apply", "Stop")] == [1, 2, 3]
+
+    path = AGENT_REVISION.path(team.namespace)
+    lists = [e.request.query for e in wire.seen[start:] if e.path == path and not e.is_write]
+    assert [query.get("resourceVersionMatch") for query in lists] == ["NotOlderThan"] * 2
+    for query, previous in zip(lists, desk.revisions(), strict=False):
+        assert int(query["resourceVersion"]) >= int(previous["metadata"]["resourceVersion"])
 
 
 def test_liveness_fails_when_a_watch_is_dead(shut_out):
