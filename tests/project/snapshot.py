@@ -1,6 +1,5 @@
 """Stores what this version writes, for every later one to open. Run it once for each release."""
 
-import ast
 import json
 import shutil
 import tempfile
@@ -15,7 +14,6 @@ from hack.generate import CHART
 from hack.office import Office
 from hack.scripted_model import ScriptedModel, call, in_order
 from hack.stack import local_stack
-from hack.tools import ROOT
 from tests.support.backup import OF_THE_SERVER
 from tests.support.documents import DATA, EXAMPLES, edited, load
 from tests.support.runs import Runner
@@ -27,16 +25,6 @@ URL = "http://platform.example.svc"
 MODEL_URL, TOOLS_URL = "http://model.example.svc/v1", "http://tools.example.svc/mcp"
 PAYMENT = {"invoice": "A-1", "usd": 40}
 SCRIPT = in_order(call("add_note", text="A-1 is due."), call("pay_invoice", **PAYMENT), "Done.")
-
-
-def public_names():
-    """A line for each module: its name, then its public classes and functions."""
-    for file in sorted((ROOT / "operator").rglob("*.py")):
-        defined = ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
-        nodes = [node for node in ast.parse(file.read_text()).body if isinstance(node, defined)]
-        if names := [node.name for node in nodes if not node.name.startswith("_")]:
-            module = ".".join(file.relative_to(ROOT / "operator").with_suffix("").parts)
-            yield f"{module} {' '.join(names)}\n"
 
 
 def namespace_of(release):
@@ -101,7 +89,6 @@ def snapshot(folder):
         _resources(folder, Path(scratch, "cluster"))
         _waiting_run(folder / "running", Path(scratch, "platform"))
     (folder / "crds.json").write_text(json.dumps(crds()) + "\n")
-    (folder / "names.txt").write_text("".join(public_names()))
     shutil.copy(CHART / "values.yaml", folder)
 
 

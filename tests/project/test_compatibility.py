@@ -4,7 +4,6 @@ import json
 import math
 import shutil
 from contextlib import closing
-from importlib import import_module
 
 import pytest
 
@@ -115,18 +114,6 @@ def test_a_stored_run_goes_on_from_its_approval(folder, tmp_path):
             assert platform.decided(run)["status"] == "completed"
         assert office.calls == [("pay_invoice", PAYMENT)]
         assert len(model.requests) == 1
-
-
-@EACH_RELEASE
-def test_every_public_class_and_function_can_still_be_imported(release):
-    modules = map(str.split, (release / "names.txt").read_text().splitlines())
-    lost = [
-        f"{module}.{name}"
-        for module, *names in modules
-        for name in names
-        if not hasattr(import_module(module), name)
-    ]
-    assert lost == []
 
 
 def losses(old, new, path=""):

@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agentpackage.core.data import Json
-from agentpackage.core.sqlite import StoreError as StoreError
 from agentpackage.core.sqlite import open_database
 
 FILE_NAME = "platform.sqlite"

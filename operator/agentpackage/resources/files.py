@@ -13,8 +13,8 @@ from pathlib import Path
 from agentpackage.core.data import TOO_DEEP, Json, is_too_deep, join, number_from
 from agentpackage.core.text import summary
 from agentpackage.resources import disputes, yaml_text
-from agentpackage.resources.disputes import Dispute
-from agentpackage.resources.yaml_text import Place, UnreadableError
+from agentpackage.resources.disputes import Dispute, Place
+from agentpackage.resources.yaml_text import UnreadableError
 
 MAX_BYTES = 16 * 2**20
 SUFFIXES = (".yaml", ".yml", ".json")

@@ -16,8 +16,7 @@ import yaml
 from agentpackage.core.data import MAX_DEPTH, TOO_DEEP, Json, is_too_deep, join, whole
 from agentpackage.core.text import summary
 from agentpackage.resources import disputes
-from agentpackage.resources.disputes import Dispute
-from agentpackage.resources.disputes import Place as Place
+from agentpackage.resources.disputes import Dispute, Place
 
 # What aliases may add to a file, in characters. Each value counts for some more than its text.
 MAX_REPEATED = 16 * 2**20

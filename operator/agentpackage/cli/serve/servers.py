@@ -32,8 +32,8 @@ def run_operator(
 
 
 def run_platform(tenant: Path, data: Path, host: str, port: int) -> None:
+    from agentpackage.core.sqlite import StoreError
     from agentpackage.embedded.server import serve
-    from agentpackage.embedded.store import StoreError
     from agentpackage.embedded.tenant import TenantError
 
     with _explained(host, port, TenantError, StoreError):

@@ -8,8 +8,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from agentpackage.core.sqlite import StoreError
 from agentpackage.embedded.call import RefusalError
-from agentpackage.embedded.store import Store, StoreError
+from agentpackage.embedded.store import Store
 from agentpackage.embedded.tenant import TenantFile
 
 if TYPE_CHECKING:
