@@ -147,7 +147,7 @@ class Rig:
 @contextmanager
 def rig(size: int, characters: int = 2000) -> Iterator[Rig]:
     with tempfile.TemporaryDirectory() as folder, local_stack(Path(folder)) as stack:
-        stack.install({"platform": {"requestsPerSecond": UNLIMITED}})
+        stack.install({"platform": {"requestsPerSecond": UNLIMITED, "approval": "Never"}})
         operator, platform = stack.start()
         operator.stop()
 

@@ -3,6 +3,8 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: agentdefinitions.agentpackage.dev
+  annotations:
+    agentpackage.dev/schema: '3'
 spec:
   group: agentpackage.dev
   names:
@@ -123,9 +125,6 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   type: array
-                  x-kubernetes-list-type: map
-                  x-kubernetes-list-map-keys:
-                    - name
                   nullable: true
                 settings:
                   description: Stored settings that it reads.
@@ -144,9 +143,6 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   type: array
-                  x-kubernetes-list-type: map
-                  x-kubernetes-list-map-keys:
-                    - id
                   nullable: true
                 modelSettings:
                   properties:
@@ -444,7 +440,6 @@ spec:
                           - tool-error
                         type: string
                       type: array
-                      x-kubernetes-list-type: set
                       nullable: true
                   type: object
                   description: What follows a failed tool call.
@@ -473,7 +468,7 @@ spec:
                       type: string
                       nullable: true
                     approval:
-                      description: 'Which plans wait for a person. The AgentPlatform may ask for more. Default: "Never".'
+                      description: 'Raises the AgentPlatform''s `approval` for this agent. It never lowers it. Default: "Never".'
                       enum:
                         - Never
                         - Widening
@@ -654,6 +649,14 @@ spec:
                       type: array
                     approval:
                       description: The sync.approval that came with that spec.
+                      type: string
+                    sticky:
+                      description: The sticky values as that spec's apply left them, by path.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-map-type: atomic
+                    formerTarget:
+                      description: Where this namespace's revisions show that it had the agent before.
                       type: string
                     checked:
                       description: A digest of what drift was last measured from.
@@ -849,6 +852,9 @@ spec:
                     stops:
                       description: Whether the write switches the agent off.
                       type: boolean
+                    mailbox:
+                      description: The mailbox that the write binds.
+                      type: string
                     result:
                       description: Why it is not sent again, if so.
                       type: string

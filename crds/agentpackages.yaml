@@ -3,6 +3,8 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: agentpackages.provisioning.outermind.ai
+  annotations:
+    agentpackage.dev/schema: '3'
 spec:
   group: provisioning.outermind.ai
   names:
@@ -310,9 +312,6 @@ spec:
                                 x-kubernetes-preserve-unknown-fields: true
                               maxItems: 100
                               type: array
-                              x-kubernetes-list-type: map
-                              x-kubernetes-list-map-keys:
-                                - agentId
                               nullable: true
                             callerRefs:
                               description: Callers by name. They are sent as exceptions.
@@ -445,7 +444,6 @@ spec:
                         type: string
                       maxItems: 200
                       type: array
-                      x-kubernetes-list-type: set
                       nullable: true
                   type: object
                   description: The tools it may use.
@@ -517,9 +515,6 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                   maxItems: 50
                   type: array
-                  x-kubernetes-list-type: map
-                  x-kubernetes-list-map-keys:
-                    - name
                   nullable: true
                 escalation:
                   properties:
@@ -559,7 +554,7 @@ spec:
                       type: string
                       nullable: true
                     approval:
-                      description: 'Which plans wait for a person. The AgentPlatform may ask for more. Default: "Never".'
+                      description: 'Raises the AgentPlatform''s `approval` for this agent. It never lowers it. Default: "Never".'
                       enum:
                         - Never
                         - Widening
@@ -792,6 +787,14 @@ spec:
                     approval:
                       description: The sync.approval that came with that spec.
                       type: string
+                    sticky:
+                      description: The sticky values as that spec's apply left them, by path.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-map-type: atomic
+                    formerTarget:
+                      description: Where this namespace's revisions show that it had the agent before.
+                      type: string
                     checked:
                       description: A digest of what drift was last measured from.
                       type: string
@@ -986,6 +989,9 @@ spec:
                     stops:
                       description: Whether the write switches the agent off.
                       type: boolean
+                    mailbox:
+                      description: The mailbox that the write binds.
+                      type: string
                     result:
                       description: Why it is not sent again, if so.
                       type: string

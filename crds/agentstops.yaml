@@ -3,6 +3,8 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: agentstops.agentpackage.dev
+  annotations:
+    agentpackage.dev/schema: '3'
 spec:
   group: agentpackage.dev
   names:
@@ -247,6 +249,9 @@ spec:
                       - why
                     type: object
                   type: array
+                stopsOrphans:
+                  description: Left out on one that 0.2.0 made, which only names orphans that run.
+                  type: boolean
                 held:
                   description: The agents that it has covered. They stay covered until it is deleted.
                   items:

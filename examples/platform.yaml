@@ -10,7 +10,6 @@ spec:
   access:
     - namespaceSelector:
         matchLabels: {team: finance}
-      approval: Widening
       keySecret: {name: finance-key, key: token}
       ceiling:
         names: ["invoice-*"]

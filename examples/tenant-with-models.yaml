@@ -50,7 +50,9 @@ registry:
     legal.fetch-contract: [1.0.0, 1.2.0, 2.0.0]
 
 keys:
-  - token: example-admin-key   # declares agents, and cannot run them
-    scopes: [mailboxes.bind, escalation.configure]
-  - token: example-run-key
+  - name: admin   # declares agents, and cannot run them
+    token: example-admin-key
+    scopes: [agents.write, mailboxes.bind, escalation.configure]
+  - name: office   # runs agents, and cannot change them
+    token: example-run-key
     scopes: [runs.start, runs.approve]

@@ -19,8 +19,9 @@ registry:
   guardrails: [legal.no-advice]
 
 keys:
-  - token: example-admin-key   # or tokenFile: a path, for a mounted Secret
-    scopes: [mailboxes.bind, escalation.configure]
+  - name: admin   # what records call it
+    token: example-admin-key   # or tokenFile: a path, for a mounted Secret
+    scopes: [agents.write, mailboxes.bind, escalation.configure]
     ceiling:
       capabilities:
         mailboxBinding: true

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from agentpackage.cli.output import say
+from agentpackage.cli.output import FINDINGS, say
 from hack import demo_mail, demo_runs
 from hack.demo_runs import Backing, Scene
 from hack.pods import Pod
@@ -51,12 +51,17 @@ def running(backing: Backing) -> Iterator[tuple[Stack, Pod, Pod]]:
 def demo(stack: Stack, platform: Pod, backing: Backing) -> None:
     cluster = stack.cluster
     terminal = Terminal(cluster, backing.env(stack))
-    terminal.step("Apply three packages and two definitions, and see them become Ready")
+    terminal.step("Apply three packages and two definitions, which wait for a person")
     terminal.show(f"kubectl apply -f {EXAMPLES}")
+    terminal.until_it_waits("agentpkg", "--all")
+    terminal.show("kubectl get agentpkg")
+
+    terminal.step("Approve what they may do, and see them become Ready")
+    terminal.show("agentpkg approve --all --yes")
     cluster.kubectl("wait", "--for=condition=Ready", "agentpkg", "--all")
     terminal.show("kubectl get agentpkg")
 
-    terminal.step("Update the package")
+    terminal.step("Lower its daily cap, which needs no approval")
     terminal.update(DESK, "1.1.0", agent={"limits": {"maxDailyUsageCost": 8}})
     terminal.show(f"kubectl get {DESK}")
 
@@ -69,6 +74,7 @@ def demo(stack: Stack, platform: Pod, backing: Backing) -> None:
 
     terminal.step("Bind a mailbox that the tenant does not have")
     terminal.patch(DESK, "1.2.0", mailbox={"address": "suppliers@example.com"})
+    terminal.approve(DESK, exits=[FINDINGS])
     cluster.kubectl("wait", DESK, "--for=condition=Stalled")
     terminal.show(f"kubectl get {DESK}")
     terminal.show(f"kubectl get {DESK} -o jsonpath='{{.status.preflightFailures}}'")
@@ -80,7 +86,7 @@ def demo(stack: Stack, platform: Pod, backing: Backing) -> None:
     terminal.show(f"kubectl get {DESK}")
     terminal.show(f"kubectl events --for {DESK}")
 
-    terminal.update(DESK, "1.3.0", mailbox={"address": demo_mail.INVOICES})
+    terminal.update(DESK, "1.3.0", widens=True, mailbox={"address": demo_mail.INVOICES})
 
     demo_runs.tell(Scene(stack, terminal, backing))
     say()
@@ -103,10 +109,10 @@ def up(stack: Stack, operator: Pod, platform: Pod, backing: Backing) -> None:
     try:
         env.write_text("\n".join(lines) + "\n")
         heading("The stack is up. In another shell, in this folder:")
-        say("  . .run/env && kubectl apply -f examples/agents && kubectl get agentpkg")
+        say("  . .run/env && kubectl apply -f examples/agents && agentpkg approve --all")
         say()
         say("To run an agent:")
-        say(f"  kubectl apply -f {demo_runs.MANIFEST} && agentpkg sync {demo_runs.CLERK}")
+        say(f"  kubectl apply -f {demo_runs.MANIFEST} && agentpkg approve {demo_runs.CLERK}")
         say(f'  agentpkg run {demo_runs.CLERK} "{demo_runs.LOOK_UP}"')
         say()
         say("To send the invoice desk a mail, once the examples are applied:")

@@ -122,7 +122,7 @@ def backing(env: Mapping[str, str]) -> Iterator[Backing]:
             "models": [model],
             "toolServers": [{**server, "url": office.url}],
             "guardrails": example["guardrails"],
-            "keys": [{"tokenFile": f"{MOUNT}/person", "scopes": get_args(Scope)}],
+            "keys": [{"name": "you", "tokenFile": f"{MOUNT}/person", "scopes": get_args(Scope)}],
         }
         yield Backing(tenant, keys, office, post, scripted)
 
@@ -157,16 +157,18 @@ class Scene:
         """Counted by the tool's server, and not by the platform."""
         return sum(name == tool for name, _ in self.backing.office.calls)
 
-    def set_daily_cap(self, version: str, usd: float) -> None:
+    def set_daily_cap(self, version: str, usd: float, *, widens: bool = False) -> None:
         limits = {"maxDailyUsageCost": usd}
-        self.terminal.update(f"agentpackage/{CLERK}", version, agent={"limits": limits})
+        self.terminal.update(
+            f"agentpackage/{CLERK}", version, widens=widens, agent={"limits": limits}
+        )
 
 
 def run_an_agent(scene: Scene) -> None:
     scene.terminal.step("Apply an agent with tools, and run it")
     scene.backing.say_which_model()
     scene.terminal.show(f"kubectl apply -f {MANIFEST}")
-    scene.stack.cluster.kubectl("wait", "--for=condition=Ready", f"agentpackage/{CLERK}")
+    scene.terminal.approve(f"agentpackage/{CLERK}")
     scene.ask(CLERK, LOOK_UP)
     say(f"Look-ups that reached the office's MCP server: {scene.calls_of('lookup_employee')}.")
 
@@ -196,7 +198,7 @@ def reach_a_cap(scene: Scene) -> None:
 
 def stop_a_run(scene: Scene) -> None:
     scene.terminal.step("Raise the cap again, and stop the agent while it works")
-    scene.set_daily_cap("1.2.0", 1)
+    scene.set_daily_cap("1.2.0", 1, widens=True)
     scene.ask(CLERK, ESSAY, "--no-wait")
     until(lambda: scene.newest_run()["status"] != "pending", "the run to begin")
     scene.terminal.show(f'agentpkg stop {CLERK} --reason "it is off topic"')

@@ -22,6 +22,8 @@ from hack.values import values_schema
 CHART = ROOT / "charts" / "agentpackage"
 ARGO = ROOT / "examples" / "argocd"
 NAMESPACE = "agentpackage-system"
+# `kubectl delete` heeds no annotation, so the runbook leaves these out by their label.
+KEEP = "agentpackage.dev/keep"
 NOTICE = "Written by `make generate`. Do not edit."
 
 
@@ -47,16 +49,21 @@ def _manifests() -> Iterator[tuple[Path, str]]:
     rendered = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     objects = [found for found in yaml.load_all(rendered, yaml.CSafeLoader) if found]
     labels = {"pod-security.kubernetes.io/enforce": "restricted"}
-    namespace = {
+    # Pruning the namespace would take the volume with it, so it is kept as the volume is.
+    [claim] = (found["metadata"] for found in objects if found["kind"] == "PersistentVolumeClaim")
+    namespace: Json = {
         "apiVersion": "v1",
         "kind": "Namespace",
-        "metadata": {"name": NAMESPACE, "labels": labels},
+        "metadata": {"name": NAMESPACE, "labels": labels, "annotations": claim["annotations"]},
     }
     files: dict[str, list[Json]] = {
         "crds.yaml": [],
         "admission.yaml": [],
         "install.yaml": [namespace],
     }
+    for found in (namespace, *objects):
+        if "helm.sh/resource-policy" in found["metadata"].get("annotations", {}):
+            found["metadata"]["labels"] = found["metadata"].get("labels", {}) | {KEEP: "true"}
     for found in objects:
         if "CustomResource" in found["kind"]:
             files["crds.yaml"].append(found)

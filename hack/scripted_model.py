@@ -40,6 +40,8 @@ class Turn:
     calls: Sequence[tuple[str, Json]] = ()
     # Tokens in and out. None leaves the figures out.
     usage: tuple[int, int] | None = (100, 20)
+    # Tokens that only OpenAI's `total_tokens` counts.
+    reasoning: int = 0
     is_cut: bool = False
     status: int = 200
     # The answer is held back until this is set.
@@ -165,7 +167,7 @@ def _as_openai(turn: Turn, model: str) -> Json:
     usage = turn.usage and {
         "prompt_tokens": turn.usage[0],
         "completion_tokens": turn.usage[1],
-        "total_tokens": sum(turn.usage),
+        "total_tokens": sum(turn.usage) + turn.reasoning,
     }
     choices = [{"index": 0, "message": message, "finish_reason": reason}]
     head = {"id": "scripted", "object": "chat.completion", "created": 1, "model": model}

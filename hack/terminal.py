@@ -39,13 +39,25 @@ class Terminal:
         if done.returncode not in exits:
             raise subprocess.CalledProcessError(done.returncode, command)
 
+    def approve(self, package: str, exits: Container[int] = (0,)) -> None:
+        self.until_it_waits(package)
+        self.show(f"agentpkg approve {package.rpartition('/')[2]} --yes", exits)
+
+    def until_it_waits(self, *resources: str) -> None:
+        reason = '{.status.conditions[?(@.type=="Ready")].reason}'
+        self.cluster.kubectl("wait", *resources, f"--for=jsonpath={reason}=AwaitingApproval")
+
     def patch(self, package: str, version: str, **sections: object) -> None:
         patch = json.dumps({"spec": {"package": {"version": version}, **sections}})
         self.show(f"kubectl patch {package} --type merge -p '{patch}'")
 
-    def update(self, package: str, version: str, **sections: object) -> None:
+    def update(
+        self, package: str, version: str, *, widens: bool = False, **sections: object
+    ) -> None:
         """Patches it, and waits until the platform has that version."""
         self.patch(package, version, **sections)
+        if widens:
+            self.approve(package)
         applied = f"--for=jsonpath={{.status.appliedVersion}}={version}"
         self.cluster.kubectl("wait", package, applied)
 

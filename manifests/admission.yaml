@@ -2,6 +2,73 @@
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: guards.agentpackage.dev
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - provisioning.outermind.ai
+          - agentpackage.dev
+        apiVersions:
+          - '*'
+        operations:
+          - UPDATE
+          - DELETE
+        resources:
+          - agentpackages
+          - agentdefinitions
+  variables:
+    - name: old
+      expression: dyn(oldObject)
+    - name: new
+      expression: 'object == null ? dyn(oldObject) : dyn(object)'
+    - name: isGitOps
+      expression: |-
+        request.userInfo.username.matches("^(system:serviceaccount:argocd:.*|system:serviceaccount:argo-cd:.*|system:serviceaccount:openshift-gitops:.*|system:serviceaccount:flux-system:.*|system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:.*argocd-app-controller|system:serviceaccount:.*:.*argocd-server|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller)$") ||
+        request.?options.?fieldManager.orValue('') in ["argocd-controller","kustomize-controller","helm-controller"]
+    - name: isTrusted
+      expression: '!variables.isGitOps && authorizer.requestResource.subresource(''status'').check(''patch'').allowed()'
+    - name: oldAnnotations
+      expression: variables.old.metadata.?annotations.orValue({})
+    - name: oldHasFinalizer
+      expression: '''agentpackage.dev/deactivate'' in variables.old.metadata.?finalizers.orValue([])'
+    - name: oldStopOwners
+      expression: variables.old.metadata.?managedFields.orValue([]).filter(entry, entry.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:agentpackage.dev/stop'].hasValue())
+    - name: newAnnotations
+      expression: variables.new.metadata.?annotations.orValue({})
+    - name: newHasFinalizer
+      expression: '''agentpackage.dev/deactivate'' in variables.new.metadata.?finalizers.orValue([])'
+    - name: newStopOwners
+      expression: variables.new.metadata.?managedFields.orValue([]).filter(entry, entry.?fieldsV1[?'f:metadata'][?'f:annotations'][?'f:agentpackage.dev/stop'].hasValue())
+    - name: hadStopByHand
+      expression: '''agentpackage.dev/stop'' in variables.oldAnnotations && !variables.oldStopOwners.exists(entry, entry.manager != ''agentpackage-stop'' && (entry.operation == ''Apply'' || entry.manager in [''argocd-application-controller'', ''argocd-controller'', ''helm'', ''helm-controller'', ''kubectl-client-side-apply'', ''kubectl-create'', ''kubectl-replace'']))'
+    - name: dropsUnseenStop
+      expression: variables.hadStopByHand && !('agentpackage.dev/stop' in variables.newAnnotations) && !variables.old.?status.?record.?stopReason.hasValue()
+    - name: isApplied
+      expression: variables.old.?status.?applied.hasValue()
+    - name: mark
+      expression: variables.newAnnotations[?'agentpackage.dev/first-apply'].orValue('')
+  validations:
+    - expression: '!variables.dropsUnseenStop || variables.newHasFinalizer || !(variables.oldHasFinalizer || variables.isApplied)'
+      message: this would remove a stop that the operator has yet to see; try again once it runs
+      reason: Forbidden
+    - expression: '!variables.hadStopByHand || !variables.isGitOps || size(variables.oldStopOwners) == 0 || variables.newAnnotations[?''agentpackage.dev/stop''] != variables.oldAnnotations[?''agentpackage.dev/stop''] || variables.oldStopOwners.exists(old, variables.newStopOwners.exists(new, new.manager == old.manager))'
+      message: this would take over a stop that the operator has yet to see; try again once it runs
+      reason: Forbidden
+    - expression: '!variables.dropsUnseenStop || !(''agentpackage.dev/stopped-by'' in variables.newAnnotations)'
+      message: remove agentpackage.dev/stopped-by along with the stop, as `agentpkg start` does
+      reason: Forbidden
+    - expression: object != null || !variables.isApplied || variables.oldHasFinalizer || has(variables.old.metadata.deletionTimestamp) || variables.isTrusted
+      message: its agent would run on, since the operator has yet to put its finalizer back; try again once it runs
+      reason: Forbidden
+    - expression: '!variables.mark.endsWith(variables.new.metadata.uid) || variables.mark == variables.oldAnnotations[?''agentpackage.dev/first-apply''].orValue('''') || variables.isTrusted'
+      message: only the operator may set agentpackage.dev/first-apply, since it claims an agent
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: names.agentpackage.dev
 spec:
   failurePolicy: Fail
@@ -128,13 +195,14 @@ spec:
         ('autonomy' in variables.new['spec']['agent'] ? (type(variables.new['spec']['agent']['autonomy']) == map ? variables.new['spec']['agent']['autonomy'].transformList(k, v, !(k in ['level']) ? 'spec.agent.autonomy.' + k + ': unknown field;' : v == null ? 'spec.agent.autonomy.' + k + ': must not be null;' : '').join() : '') : '') +
         ('sme' in variables.new['spec']['agent'] ? (type(variables.new['spec']['agent']['sme']) == map ? variables.new['spec']['agent']['sme'].transformList(k, v, !(k in ['enabled', 'escalationContact', 'alternateEscalationContact', 'autoEscalateAfterHours', 'escalationTypes', 'knowledgeAccessLevel', 'toolDescriptionOverride', 'defaultReminderHours', 'defaultTimeoutSeconds', 'maxNestingDepth', 'invocationPolicy']) ? 'spec.agent.sme.' + k + ': unknown field;' : v == null ? 'spec.agent.sme.' + k + ': must not be null;' : '').join() +
         ('invocationPolicy' in variables.new['spec']['agent']['sme'] ? (type(variables.new['spec']['agent']['sme']['invocationPolicy']) == map ? variables.new['spec']['agent']['sme']['invocationPolicy'].transformList(k, v, !(k in ['mode', 'exceptions', 'callerRefs']) ? 'spec.agent.sme.invocationPolicy.' + k + ': unknown field;' : v == null ? 'spec.agent.sme.invocationPolicy.' + k + ': must not be null;' : '').join() +
-        ('exceptions' in variables.new['spec']['agent']['sme']['invocationPolicy'] ? (type(variables.new['spec']['agent']['sme']['invocationPolicy']['exceptions']) == list ? variables.new['spec']['agent']['sme']['invocationPolicy']['exceptions'].transformList(k5, v5, (type(v5) == map ? v5.transformList(k, v, !(k in ['agentId', 'effect']) ? 'spec.agent.sme.invocationPolicy.exceptions[' + string(k5) + '].' + k + ': unknown field;' : v == null ? 'spec.agent.sme.invocationPolicy.exceptions[' + string(k5) + '].' + k + ': must not be null;' : '').join() : '')).join() : '') : '') +
+        ('exceptions' in variables.new['spec']['agent']['sme']['invocationPolicy'] ? (type(variables.new['spec']['agent']['sme']['invocationPolicy']['exceptions']) == list ? variables.new['spec']['agent']['sme']['invocationPolicy']['exceptions'].transformList(k5, v5, (type(v5) == map ? v5.transformList(k, v, !(k in ['agentId', 'effect']) ? 'spec.agent.sme.invocationPolicy.exceptions[' + string(k5) + '].' + k + ': unknown field;' : v == null ? 'spec.agent.sme.invocationPolicy.exceptions[' + string(k5) + '].' + k + ': must not be null;' : '').join() : '') + (size(variables.new['spec']['agent']['sme']['invocationPolicy']['exceptions']) <= 200 && variables.new['spec']['agent']['sme']['invocationPolicy']['exceptions'].exists(j, w, j < k5 && w.?agentId == v5.?agentId) ? 'spec.agent.sme.invocationPolicy.exceptions[' + string(k5) + ']: is listed twice;' : '')).join() : '') : '') +
         ('callerRefs' in variables.new['spec']['agent']['sme']['invocationPolicy'] ? (type(variables.new['spec']['agent']['sme']['invocationPolicy']['callerRefs']) == list ? variables.new['spec']['agent']['sme']['invocationPolicy']['callerRefs'].transformList(k5, v5, (type(v5) == map ? v5.transformList(k, v, !(k in ['name', 'namespace', 'effect']) ? 'spec.agent.sme.invocationPolicy.callerRefs[' + string(k5) + '].' + k + ': unknown field;' : v == null ? 'spec.agent.sme.invocationPolicy.callerRefs[' + string(k5) + '].' + k + ': must not be null;' : '').join() : '')).join() : '') : '') : '') : '') : '') : '') : '') : '') +
         ('designEvidence' in variables.new['spec'] ? (type(variables.new['spec']['designEvidence']) == map ? variables.new['spec']['designEvidence'].transformList(k, v, !(k in ['purpose', 'objectives', 'boundaries', 'successMeasures', 'kpis']) ? 'spec.designEvidence.' + k + ': unknown field;' : v == null ? 'spec.designEvidence.' + k + ': must not be null;' : '').join() +
         ('kpis' in variables.new['spec']['designEvidence'] ? (type(variables.new['spec']['designEvidence']['kpis']) == list ? variables.new['spec']['designEvidence']['kpis'].transformList(k3, v3, (type(v3) == map ? v3.transformList(k, v, !(k in ['metric', 'target', 'direction']) ? 'spec.designEvidence.kpis[' + string(k3) + '].' + k + ': unknown field;' : v == null ? 'spec.designEvidence.kpis[' + string(k3) + '].' + k + ': must not be null;' : '').join() : '')).join() : '') : '') : '') : '') +
-        ('tools' in variables.new['spec'] ? (type(variables.new['spec']['tools']) == map ? variables.new['spec']['tools'].transformList(k, v, !(k in ['grant']) ? 'spec.tools.' + k + ': unknown field;' : v == null ? 'spec.tools.' + k + ': must not be null;' : '').join() : '') : '') +
+        ('tools' in variables.new['spec'] ? (type(variables.new['spec']['tools']) == map ? variables.new['spec']['tools'].transformList(k, v, !(k in ['grant']) ? 'spec.tools.' + k + ': unknown field;' : v == null ? 'spec.tools.' + k + ': must not be null;' : '').join() +
+        ('grant' in variables.new['spec']['tools'] ? (type(variables.new['spec']['tools']['grant']) == list ? variables.new['spec']['tools']['grant'].transformList(k3, v3, (size(variables.new['spec']['tools']['grant']) <= 200 && variables.new['spec']['tools']['grant'].exists(j, w, j < k3 && w == v3) ? 'spec.tools.grant[' + string(k3) + ']: is listed twice;' : '')).join() : '') : '') : '') : '') +
         ('mailbox' in variables.new['spec'] ? (type(variables.new['spec']['mailbox']) == map ? variables.new['spec']['mailbox'].transformList(k, v, !(k in ['address', 'mailboxType', 'displayName', 'autoReplyEnabled', 'rateLimitPerHour', 'rateLimitPerDay', 'processingRules']) ? 'spec.mailbox.' + k + ': unknown field;' : v == null ? 'spec.mailbox.' + k + ': must not be null;' : '').join() : '') : '') +
-        ('knowledgeSources' in variables.new['spec'] ? (type(variables.new['spec']['knowledgeSources']) == list ? variables.new['spec']['knowledgeSources'].transformList(k2, v2, (type(v2) == map ? v2.transformList(k, v, !(k in ['kind', 'name']) ? 'spec.knowledgeSources[' + string(k2) + '].' + k + ': unknown field;' : v == null ? 'spec.knowledgeSources[' + string(k2) + '].' + k + ': must not be null;' : '').join() : '')).join() : '') : '') +
+        ('knowledgeSources' in variables.new['spec'] ? (type(variables.new['spec']['knowledgeSources']) == list ? variables.new['spec']['knowledgeSources'].transformList(k2, v2, (type(v2) == map ? v2.transformList(k, v, !(k in ['kind', 'name']) ? 'spec.knowledgeSources[' + string(k2) + '].' + k + ': unknown field;' : v == null ? 'spec.knowledgeSources[' + string(k2) + '].' + k + ': must not be null;' : '').join() : '') + (size(variables.new['spec']['knowledgeSources']) <= 200 && variables.new['spec']['knowledgeSources'].exists(j, w, j < k2 && w.?name == v2.?name) ? 'spec.knowledgeSources[' + string(k2) + ']: is listed twice;' : '')).join() : '') : '') +
         ('escalation' in variables.new['spec'] ? (type(variables.new['spec']['escalation']) == map ? variables.new['spec']['escalation'].transformList(k, v, !(k in ['reviewPolicy']) ? 'spec.escalation.' + k + ': unknown field;' : v == null ? 'spec.escalation.' + k + ': must not be null;' : '').join() : '') : '') +
         ('sync' in variables.new['spec'] ? (type(variables.new['spec']['sync']) == map ? variables.new['spec']['sync'].transformList(k, v, !(k in ['platform', 'onDrift', 'onDelete', 'approval', 'suspend', 'historyLimit', 'ignore']) ? 'spec.sync.' + k + ': unknown field;' : v == null ? 'spec.sync.' + k + ': must not be null;' : '').join() : '') : '') : '') : '') : '')
     - name: before
@@ -149,13 +217,14 @@ spec:
         ('autonomy' in variables.old['spec']['agent'] ? (type(variables.old['spec']['agent']['autonomy']) == map ? variables.old['spec']['agent']['autonomy'].transformList(k, v, !(k in ['level']) ? 'spec.agent.autonomy.' + k + ': unknown field;' : v == null ? 'spec.agent.autonomy.' + k + ': must not be null;' : '').join() : '') : '') +
         ('sme' in variables.old['spec']['agent'] ? (type(variables.old['spec']['agent']['sme']) == map ? variables.old['spec']['agent']['sme'].transformList(k, v, !(k in ['enabled', 'escalationContact', 'alternateEscalationContact', 'autoEscalateAfterHours', 'escalationTypes', 'knowledgeAccessLevel', 'toolDescriptionOverride', 'defaultReminderHours', 'defaultTimeoutSeconds', 'maxNestingDepth', 'invocationPolicy']) ? 'spec.agent.sme.' + k + ': unknown field;' : v == null ? 'spec.agent.sme.' + k + ': must not be null;' : '').join() +
         ('invocationPolicy' in variables.old['spec']['agent']['sme'] ? (type(variables.old['spec']['agent']['sme']['invocationPolicy']) == map ? variables.old['spec']['agent']['sme']['invocationPolicy'].transformList(k, v, !(k in ['mode', 'exceptions', 'callerRefs']) ? 'spec.agent.sme.invocationPolicy.' + k + ': unknown field;' : v == null ? 'spec.agent.sme.invocationPolicy.' + k + ': must not be null;' : '').join() +
-        ('exceptions' in variables.old['spec']['agent']['sme']['invocationPolicy'] ? (type(variables.old['spec']['agent']['sme']['invocationPolicy']['exceptions']) == list ? variables.old['spec']['agent']['sme']['invocationPolicy']['exceptions'].transformList(k5, v5, (type(v5) == map ? v5.transformList(k, v, !(k in ['agentId', 'effect']) ? 'spec.agent.sme.invocationPolicy.exceptions[' + string(k5) + '].' + k + ': unknown field;' : v == null ? 'spec.agent.sme.invocationPolicy.exceptions[' + string(k5) + '].' + k + ': must not be null;' : '').join() : '')).join() : '') : '') +
+        ('exceptions' in variables.old['spec']['agent']['sme']['invocationPolicy'] ? (type(variables.old['spec']['agent']['sme']['invocationPolicy']['exceptions']) == list ? variables.old['spec']['agent']['sme']['invocationPolicy']['exceptions'].transformList(k5, v5, (type(v5) == map ? v5.transformList(k, v, !(k in ['agentId', 'effect']) ? 'spec.agent.sme.invocationPolicy.exceptions[' + string(k5) + '].' + k + ': unknown field;' : v == null ? 'spec.agent.sme.invocationPolicy.exceptions[' + string(k5) + '].' + k + ': must not be null;' : '').join() : '') + (size(variables.old['spec']['agent']['sme']['invocationPolicy']['exceptions']) <= 200 && variables.old['spec']['agent']['sme']['invocationPolicy']['exceptions'].exists(j, w, j < k5 && w.?agentId == v5.?agentId) ? 'spec.agent.sme.invocationPolicy.exceptions[' + string(k5) + ']: is listed twice;' : '')).join() : '') : '') +
         ('callerRefs' in variables.old['spec']['agent']['sme']['invocationPolicy'] ? (type(variables.old['spec']['agent']['sme']['invocationPolicy']['callerRefs']) == list ? variables.old['spec']['agent']['sme']['invocationPolicy']['callerRefs'].transformList(k5, v5, (type(v5) == map ? v5.transformList(k, v, !(k in ['name', 'namespace', 'effect']) ? 'spec.agent.sme.invocationPolicy.callerRefs[' + string(k5) + '].' + k + ': unknown field;' : v == null ? 'spec.agent.sme.invocationPolicy.callerRefs[' + string(k5) + '].' + k + ': must not be null;' : '').join() : '')).join() : '') : '') : '') : '') : '') : '') : '') : '') +
         ('designEvidence' in variables.old['spec'] ? (type(variables.old['spec']['designEvidence']) == map ? variables.old['spec']['designEvidence'].transformList(k, v, !(k in ['purpose', 'objectives', 'boundaries', 'successMeasures', 'kpis']) ? 'spec.designEvidence.' + k + ': unknown field;' : v == null ? 'spec.designEvidence.' + k + ': must not be null;' : '').join() +
         ('kpis' in variables.old['spec']['designEvidence'] ? (type(variables.old['spec']['designEvidence']['kpis']) == list ? variables.old['spec']['designEvidence']['kpis'].transformList(k3, v3, (type(v3) == map ? v3.transformList(k, v, !(k in ['metric', 'target', 'direction']) ? 'spec.designEvidence.kpis[' + string(k3) + '].' + k + ': unknown field;' : v == null ? 'spec.designEvidence.kpis[' + string(k3) + '].' + k + ': must not be null;' : '').join() : '')).join() : '') : '') : '') : '') +
-        ('tools' in variables.old['spec'] ? (type(variables.old['spec']['tools']) == map ? variables.old['spec']['tools'].transformList(k, v, !(k in ['grant']) ? 'spec.tools.' + k + ': unknown field;' : v == null ? 'spec.tools.' + k + ': must not be null;' : '').join() : '') : '') +
+        ('tools' in variables.old['spec'] ? (type(variables.old['spec']['tools']) == map ? variables.old['spec']['tools'].transformList(k, v, !(k in ['grant']) ? 'spec.tools.' + k + ': unknown field;' : v == null ? 'spec.tools.' + k + ': must not be null;' : '').join() +
+        ('grant' in variables.old['spec']['tools'] ? (type(variables.old['spec']['tools']['grant']) == list ? variables.old['spec']['tools']['grant'].transformList(k3, v3, (size(variables.old['spec']['tools']['grant']) <= 200 && variables.old['spec']['tools']['grant'].exists(j, w, j < k3 && w == v3) ? 'spec.tools.grant[' + string(k3) + ']: is listed twice;' : '')).join() : '') : '') : '') : '') +
         ('mailbox' in variables.old['spec'] ? (type(variables.old['spec']['mailbox']) == map ? variables.old['spec']['mailbox'].transformList(k, v, !(k in ['address', 'mailboxType', 'displayName', 'autoReplyEnabled', 'rateLimitPerHour', 'rateLimitPerDay', 'processingRules']) ? 'spec.mailbox.' + k + ': unknown field;' : v == null ? 'spec.mailbox.' + k + ': must not be null;' : '').join() : '') : '') +
-        ('knowledgeSources' in variables.old['spec'] ? (type(variables.old['spec']['knowledgeSources']) == list ? variables.old['spec']['knowledgeSources'].transformList(k2, v2, (type(v2) == map ? v2.transformList(k, v, !(k in ['kind', 'name']) ? 'spec.knowledgeSources[' + string(k2) + '].' + k + ': unknown field;' : v == null ? 'spec.knowledgeSources[' + string(k2) + '].' + k + ': must not be null;' : '').join() : '')).join() : '') : '') +
+        ('knowledgeSources' in variables.old['spec'] ? (type(variables.old['spec']['knowledgeSources']) == list ? variables.old['spec']['knowledgeSources'].transformList(k2, v2, (type(v2) == map ? v2.transformList(k, v, !(k in ['kind', 'name']) ? 'spec.knowledgeSources[' + string(k2) + '].' + k + ': unknown field;' : v == null ? 'spec.knowledgeSources[' + string(k2) + '].' + k + ': must not be null;' : '').join() : '') + (size(variables.old['spec']['knowledgeSources']) <= 200 && variables.old['spec']['knowledgeSources'].exists(j, w, j < k2 && w.?name == v2.?name) ? 'spec.knowledgeSources[' + string(k2) + ']: is listed twice;' : '')).join() : '') : '') +
         ('escalation' in variables.old['spec'] ? (type(variables.old['spec']['escalation']) == map ? variables.old['spec']['escalation'].transformList(k, v, !(k in ['reviewPolicy']) ? 'spec.escalation.' + k + ': unknown field;' : v == null ? 'spec.escalation.' + k + ': must not be null;' : '').join() : '') : '') +
         ('sync' in variables.old['spec'] ? (type(variables.old['spec']['sync']) == map ? variables.old['spec']['sync'].transformList(k, v, !(k in ['platform', 'onDrift', 'onDelete', 'approval', 'suspend', 'historyLimit', 'ignore']) ? 'spec.sync.' + k + ': unknown field;' : v == null ? 'spec.sync.' + k + ': must not be null;' : '').join() : '') : '') : '') : '') : '').split(';')
     - name: added
@@ -163,7 +232,7 @@ spec:
   validations:
     - expression: variables.now == '' || size(variables.added) == 0
       messageExpression: variables.added.transformList(i, fault, i < 20, string(fault)).join('; ')
-      message: has unknown fields or nulls; `agentpkg validate` lists them
+      message: has unknown fields, nulls or duplicates; `agentpkg validate` lists them
       reason: Forbidden
     - expression: oldObject == null || object.?spec.?package.?name.orValue(object.metadata.name) == oldObject.?spec.?package.?name.orValue(oldObject.metadata.name)
       message: spec.package.name cannot change; another name is another agent
@@ -196,8 +265,8 @@ spec:
         (type(variables.new) == map ? variables.new.transformList(k, v, !(k in ['apiVersion', 'kind', 'metadata', 'spec', 'status']) ? '' + k + ': unknown field;' : v == null && !(k in ['apiVersion', 'kind', 'metadata', 'status']) ? '' + k + ': must not be null;' : '').join() +
         ('spec' in variables.new ? (type(variables.new['spec']) == map ? variables.new['spec'].transformList(k, v, !(k in ['id', 'version', 'name', 'description', 'projectId', 'instructions', 'parameters', 'settings', 'modelSettings', 'capabilities', 'tools', 'retrieval', 'memory', 'guardrails', 'preferredProvider', 'preferredModel', 'conversationPolicy', 'budget', 'tags', 'output', 'toolErrors', 'sync']) ? 'spec.' + k + ': unknown field;' : v == null ? 'spec.' + k + ': must not be null;' : '').join() +
         ('instructions' in variables.new['spec'] ? (type(variables.new['spec']['instructions']) == map ? variables.new['spec']['instructions'].transformList(k, v, !(k in ['prompt', 'version']) ? 'spec.instructions.' + k + ': unknown field;' : v == null ? 'spec.instructions.' + k + ': must not be null;' : '').join() : '') : '') +
-        ('parameters' in variables.new['spec'] ? (type(variables.new['spec']['parameters']) == list ? variables.new['spec']['parameters'].transformList(k2, v2, (type(v2) == map ? v2.transformList(k, v, !(k in ['name', 'type', 'description', 'required', 'default']) ? 'spec.parameters[' + string(k2) + '].' + k + ': unknown field;' : v == null ? 'spec.parameters[' + string(k2) + '].' + k + ': must not be null;' : '').join() : '')).join() : '') : '') +
-        ('settings' in variables.new['spec'] ? (type(variables.new['spec']['settings']) == list ? variables.new['spec']['settings'].transformList(k2, v2, (type(v2) == map ? v2.transformList(k, v, !(k in ['id', 'version']) ? 'spec.settings[' + string(k2) + '].' + k + ': unknown field;' : v == null ? 'spec.settings[' + string(k2) + '].' + k + ': must not be null;' : '').join() : '')).join() : '') : '') +
+        ('parameters' in variables.new['spec'] ? (type(variables.new['spec']['parameters']) == list ? variables.new['spec']['parameters'].transformList(k2, v2, (type(v2) == map ? v2.transformList(k, v, !(k in ['name', 'type', 'description', 'required', 'default']) ? 'spec.parameters[' + string(k2) + '].' + k + ': unknown field;' : v == null ? 'spec.parameters[' + string(k2) + '].' + k + ': must not be null;' : '').join() : '') + (size(variables.new['spec']['parameters']) <= 200 && variables.new['spec']['parameters'].exists(j, w, j < k2 && w.?name == v2.?name) ? 'spec.parameters[' + string(k2) + ']: is listed twice;' : '')).join() : '') : '') +
+        ('settings' in variables.new['spec'] ? (type(variables.new['spec']['settings']) == list ? variables.new['spec']['settings'].transformList(k2, v2, (type(v2) == map ? v2.transformList(k, v, !(k in ['id', 'version']) ? 'spec.settings[' + string(k2) + '].' + k + ': unknown field;' : v == null ? 'spec.settings[' + string(k2) + '].' + k + ': must not be null;' : '').join() : '') + (size(variables.new['spec']['settings']) <= 200 && variables.new['spec']['settings'].exists(j, w, j < k2 && w.?id == v2.?id) ? 'spec.settings[' + string(k2) + ']: is listed twice;' : '')).join() : '') : '') +
         ('modelSettings' in variables.new['spec'] ? (type(variables.new['spec']['modelSettings']) == map ? variables.new['spec']['modelSettings'].transformList(k, v, !(k in ['id', 'version']) ? 'spec.modelSettings.' + k + ': unknown field;' : v == null ? 'spec.modelSettings.' + k + ': must not be null;' : '').join() : '') : '') +
         ('tools' in variables.new['spec'] ? (type(variables.new['spec']['tools']) == list ? variables.new['spec']['tools'].transformList(k2, v2, (type(v2) == map ? v2.transformList(k, v, !(k in ['id', 'version']) ? 'spec.tools[' + string(k2) + '].' + k + ': unknown field;' : v == null ? 'spec.tools[' + string(k2) + '].' + k + ': must not be null;' : '').join() : '')).join() : '') : '') +
         ('retrieval' in variables.new['spec'] ? (type(variables.new['spec']['retrieval']) == list ? variables.new['spec']['retrieval'].transformList(k2, v2, (type(v2) == map ? v2.transformList(k, v, !(k in ['source', 'types', 'roles', 'scope', 'limit', 'mode']) ? 'spec.retrieval[' + string(k2) + '].' + k + ': unknown field;' : v == null ? 'spec.retrieval[' + string(k2) + '].' + k + ': must not be null;' : '').join() : '')).join() : '') : '') +
@@ -211,15 +280,16 @@ spec:
         ('overrides' in variables.new['spec']['conversationPolicy']['hitl']['separateApprover'] ? (type(variables.new['spec']['conversationPolicy']['hitl']['separateApprover']['overrides']) == map ? variables.new['spec']['conversationPolicy']['hitl']['separateApprover']['overrides'].transformList(k5, v5, v5 == null ? 'spec.conversationPolicy.hitl.separateApprover.overrides.' + k5 + ': must not be null;' : '').join() : '') : '') : '') : '') : '') : '') : '') : '') +
         ('budget' in variables.new['spec'] ? (type(variables.new['spec']['budget']) == map ? variables.new['spec']['budget'].transformList(k, v, !(k in ['maxSteps', 'maxCostUsd', 'maxWallMs']) ? 'spec.budget.' + k + ': unknown field;' : v == null ? 'spec.budget.' + k + ': must not be null;' : '').join() : '') : '') +
         ('output' in variables.new['spec'] ? (type(variables.new['spec']['output']) == map ? variables.new['spec']['output'].transformList(k, v, !(k in ['schema', 'name', 'maxRepairs']) ? 'spec.output.' + k + ': unknown field;' : v == null ? 'spec.output.' + k + ': must not be null;' : '').join() : '') : '') +
-        ('toolErrors' in variables.new['spec'] ? (type(variables.new['spec']['toolErrors']) == map ? variables.new['spec']['toolErrors'].transformList(k, v, !(k in ['maxRetries', 'retryOn']) ? 'spec.toolErrors.' + k + ': unknown field;' : v == null ? 'spec.toolErrors.' + k + ': must not be null;' : '').join() : '') : '') +
+        ('toolErrors' in variables.new['spec'] ? (type(variables.new['spec']['toolErrors']) == map ? variables.new['spec']['toolErrors'].transformList(k, v, !(k in ['maxRetries', 'retryOn']) ? 'spec.toolErrors.' + k + ': unknown field;' : v == null ? 'spec.toolErrors.' + k + ': must not be null;' : '').join() +
+        ('retryOn' in variables.new['spec']['toolErrors'] ? (type(variables.new['spec']['toolErrors']['retryOn']) == list ? variables.new['spec']['toolErrors']['retryOn'].transformList(k3, v3, (size(variables.new['spec']['toolErrors']['retryOn']) <= 200 && variables.new['spec']['toolErrors']['retryOn'].exists(j, w, j < k3 && w == v3) ? 'spec.toolErrors.retryOn[' + string(k3) + ']: is listed twice;' : '')).join() : '') : '') : '') : '') +
         ('sync' in variables.new['spec'] ? (type(variables.new['spec']['sync']) == map ? variables.new['spec']['sync'].transformList(k, v, !(k in ['platform', 'onDrift', 'onDelete', 'approval', 'suspend', 'historyLimit']) ? 'spec.sync.' + k + ': unknown field;' : v == null ? 'spec.sync.' + k + ': must not be null;' : '').join() : '') : '') : '') : '') : '')
     - name: before
       expression: |-
         (type(variables.old) == map ? variables.old.transformList(k, v, !(k in ['apiVersion', 'kind', 'metadata', 'spec', 'status']) ? '' + k + ': unknown field;' : v == null && !(k in ['apiVersion', 'kind', 'metadata', 'status']) ? '' + k + ': must not be null;' : '').join() +
         ('spec' in variables.old ? (type(variables.old['spec']) == map ? variables.old['spec'].transformList(k, v, !(k in ['id', 'version', 'name', 'description', 'projectId', 'instructions', 'parameters', 'settings', 'modelSettings', 'capabilities', 'tools', 'retrieval', 'memory', 'guardrails', 'preferredProvider', 'preferredModel', 'conversationPolicy', 'budget', 'tags', 'output', 'toolErrors', 'sync']) ? 'spec.' + k + ': unknown field;' : v == null ? 'spec.' + k + ': must not be null;' : '').join() +
         ('instructions' in variables.old['spec'] ? (type(variables.old['spec']['instructions']) == map ? variables.old['spec']['instructions'].transformList(k, v, !(k in ['prompt', 'version']) ? 'spec.instructions.' + k + ': unknown field;' : v == null ? 'spec.instructions.' + k + ': must not be null;' : '').join() : '') : '') +
-        ('parameters' in variables.old['spec'] ? (type(variables.old['spec']['parameters']) == list ? variables.old['spec']['parameters'].transformList(k2, v2, (type(v2) == map ? v2.transformList(k, v, !(k in ['name', 'type', 'description', 'required', 'default']) ? 'spec.parameters[' + string(k2) + '].' + k + ': unknown field;' : v == null ? 'spec.parameters[' + string(k2) + '].' + k + ': must not be null;' : '').join() : '')).join() : '') : '') +
-        ('settings' in variables.old['spec'] ? (type(variables.old['spec']['settings']) == list ? variables.old['spec']['settings'].transformList(k2, v2, (type(v2) == map ? v2.transformList(k, v, !(k in ['id', 'version']) ? 'spec.settings[' + string(k2) + '].' + k + ': unknown field;' : v == null ? 'spec.settings[' + string(k2) + '].' + k + ': must not be null;' : '').join() : '')).join() : '') : '') +
+        ('parameters' in variables.old['spec'] ? (type(variables.old['spec']['parameters']) == list ? variables.old['spec']['parameters'].transformList(k2, v2, (type(v2) == map ? v2.transformList(k, v, !(k in ['name', 'type', 'description', 'required', 'default']) ? 'spec.parameters[' + string(k2) + '].' + k + ': unknown field;' : v == null ? 'spec.parameters[' + string(k2) + '].' + k + ': must not be null;' : '').join() : '') + (size(variables.old['spec']['parameters']) <= 200 && variables.old['spec']['parameters'].exists(j, w, j < k2 && w.?name == v2.?name) ? 'spec.parameters[' + string(k2) + ']: is listed twice;' : '')).join() : '') : '') +
+        ('settings' in variables.old['spec'] ? (type(variables.old['spec']['settings']) == list ? variables.old['spec']['settings'].transformList(k2, v2, (type(v2) == map ? v2.transformList(k, v, !(k in ['id', 'version']) ? 'spec.settings[' + string(k2) + '].' + k + ': unknown field;' : v == null ? 'spec.settings[' + string(k2) + '].' + k + ': must not be null;' : '').join() : '') + (size(variables.old['spec']['settings']) <= 200 && variables.old['spec']['settings'].exists(j, w, j < k2 && w.?id == v2.?id) ? 'spec.settings[' + string(k2) + ']: is listed twice;' : '')).join() : '') : '') +
         ('modelSettings' in variables.old['spec'] ? (type(variables.old['spec']['modelSettings']) == map ? variables.old['spec']['modelSettings'].transformList(k, v, !(k in ['id', 'version']) ? 'spec.modelSettings.' + k + ': unknown field;' : v == null ? 'spec.modelSettings.' + k + ': must not be null;' : '').join() : '') : '') +
         ('tools' in variables.old['spec'] ? (type(variables.old['spec']['tools']) == list ? variables.old['spec']['tools'].transformList(k2, v2, (type(v2) == map ? v2.transformList(k, v, !(k in ['id', 'version']) ? 'spec.tools[' + string(k2) + '].' + k + ': unknown field;' : v == null ? 'spec.tools[' + string(k2) + '].' + k + ': must not be null;' : '').join() : '')).join() : '') : '') +
         ('retrieval' in variables.old['spec'] ? (type(variables.old['spec']['retrieval']) == list ? variables.old['spec']['retrieval'].transformList(k2, v2, (type(v2) == map ? v2.transformList(k, v, !(k in ['source', 'types', 'roles', 'scope', 'limit', 'mode']) ? 'spec.retrieval[' + string(k2) + '].' + k + ': unknown field;' : v == null ? 'spec.retrieval[' + string(k2) + '].' + k + ': must not be null;' : '').join() : '')).join() : '') : '') +
@@ -233,14 +303,15 @@ spec:
         ('overrides' in variables.old['spec']['conversationPolicy']['hitl']['separateApprover'] ? (type(variables.old['spec']['conversationPolicy']['hitl']['separateApprover']['overrides']) == map ? variables.old['spec']['conversationPolicy']['hitl']['separateApprover']['overrides'].transformList(k5, v5, v5 == null ? 'spec.conversationPolicy.hitl.separateApprover.overrides.' + k5 + ': must not be null;' : '').join() : '') : '') : '') : '') : '') : '') : '') : '') +
         ('budget' in variables.old['spec'] ? (type(variables.old['spec']['budget']) == map ? variables.old['spec']['budget'].transformList(k, v, !(k in ['maxSteps', 'maxCostUsd', 'maxWallMs']) ? 'spec.budget.' + k + ': unknown field;' : v == null ? 'spec.budget.' + k + ': must not be null;' : '').join() : '') : '') +
         ('output' in variables.old['spec'] ? (type(variables.old['spec']['output']) == map ? variables.old['spec']['output'].transformList(k, v, !(k in ['schema', 'name', 'maxRepairs']) ? 'spec.output.' + k + ': unknown field;' : v == null ? 'spec.output.' + k + ': must not be null;' : '').join() : '') : '') +
-        ('toolErrors' in variables.old['spec'] ? (type(variables.old['spec']['toolErrors']) == map ? variables.old['spec']['toolErrors'].transformList(k, v, !(k in ['maxRetries', 'retryOn']) ? 'spec.toolErrors.' + k + ': unknown field;' : v == null ? 'spec.toolErrors.' + k + ': must not be null;' : '').join() : '') : '') +
+        ('toolErrors' in variables.old['spec'] ? (type(variables.old['spec']['toolErrors']) == map ? variables.old['spec']['toolErrors'].transformList(k, v, !(k in ['maxRetries', 'retryOn']) ? 'spec.toolErrors.' + k + ': unknown field;' : v == null ? 'spec.toolErrors.' + k + ': must not be null;' : '').join() +
+        ('retryOn' in variables.old['spec']['toolErrors'] ? (type(variables.old['spec']['toolErrors']['retryOn']) == list ? variables.old['spec']['toolErrors']['retryOn'].transformList(k3, v3, (size(variables.old['spec']['toolErrors']['retryOn']) <= 200 && variables.old['spec']['toolErrors']['retryOn'].exists(j, w, j < k3 && w == v3) ? 'spec.toolErrors.retryOn[' + string(k3) + ']: is listed twice;' : '')).join() : '') : '') : '') : '') +
         ('sync' in variables.old['spec'] ? (type(variables.old['spec']['sync']) == map ? variables.old['spec']['sync'].transformList(k, v, !(k in ['platform', 'onDrift', 'onDelete', 'approval', 'suspend', 'historyLimit']) ? 'spec.sync.' + k + ': unknown field;' : v == null ? 'spec.sync.' + k + ': must not be null;' : '').join() : '') : '') : '') : '') : '').split(';')
     - name: added
       expression: variables.now.split(';').filter(fault, !(fault in variables.before))
   validations:
     - expression: variables.now == '' || size(variables.added) == 0
       messageExpression: variables.added.transformList(i, fault, i < 20, string(fault)).join('; ')
-      message: has unknown fields or nulls; `agentpkg validate` lists them
+      message: has unknown fields, nulls or duplicates; `agentpkg validate` lists them
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -268,7 +339,7 @@ spec:
     - name: now
       expression: |-
         (type(variables.new) == map ? variables.new.transformList(k, v, !(k in ['apiVersion', 'kind', 'metadata', 'spec', 'status']) ? '' + k + ': unknown field;' : v == null && !(k in ['apiVersion', 'kind', 'metadata', 'status']) ? '' + k + ': must not be null;' : '').join() +
-        ('spec' in variables.new ? (type(variables.new['spec']) == map ? variables.new['spec'].transformList(k, v, !(k in ['outermind', 'kindgi', 'caBundle', 'checkIntervalSeconds', 'requestsPerSecond', 'access']) ? 'spec.' + k + ': unknown field;' : v == null ? 'spec.' + k + ': must not be null;' : '').join() +
+        ('spec' in variables.new ? (type(variables.new['spec']) == map ? variables.new['spec'].transformList(k, v, !(k in ['outermind', 'kindgi', 'approval', 'tenant', 'caBundle', 'checkIntervalSeconds', 'requestsPerSecond', 'access']) ? 'spec.' + k + ': unknown field;' : v == null ? 'spec.' + k + ': must not be null;' : '').join() +
         ('outermind' in variables.new['spec'] ? (type(variables.new['spec']['outermind']) == map ? variables.new['spec']['outermind'].transformList(k, v, !(k in ['url', 'keySecret', 'exportPath']) ? 'spec.outermind.' + k + ': unknown field;' : v == null ? 'spec.outermind.' + k + ': must not be null;' : '').join() +
         ('keySecret' in variables.new['spec']['outermind'] ? (type(variables.new['spec']['outermind']['keySecret']) == map ? variables.new['spec']['outermind']['keySecret'].transformList(k, v, !(k in ['name', 'key']) ? 'spec.outermind.keySecret.' + k + ': unknown field;' : v == null ? 'spec.outermind.keySecret.' + k + ': must not be null;' : '').join() : '') : '') : '') : '') +
         ('kindgi' in variables.new['spec'] ? (type(variables.new['spec']['kindgi']) == map ? variables.new['spec']['kindgi'].transformList(k, v, !(k in ['url', 'keySecret', 'projectId']) ? 'spec.kindgi.' + k + ': unknown field;' : v == null ? 'spec.kindgi.' + k + ': must not be null;' : '').join() +
@@ -289,7 +360,7 @@ spec:
     - name: before
       expression: |-
         (type(variables.old) == map ? variables.old.transformList(k, v, !(k in ['apiVersion', 'kind', 'metadata', 'spec', 'status']) ? '' + k + ': unknown field;' : v == null && !(k in ['apiVersion', 'kind', 'metadata', 'status']) ? '' + k + ': must not be null;' : '').join() +
-        ('spec' in variables.old ? (type(variables.old['spec']) == map ? variables.old['spec'].transformList(k, v, !(k in ['outermind', 'kindgi', 'caBundle', 'checkIntervalSeconds', 'requestsPerSecond', 'access']) ? 'spec.' + k + ': unknown field;' : v == null ? 'spec.' + k + ': must not be null;' : '').join() +
+        ('spec' in variables.old ? (type(variables.old['spec']) == map ? variables.old['spec'].transformList(k, v, !(k in ['outermind', 'kindgi', 'approval', 'tenant', 'caBundle', 'checkIntervalSeconds', 'requestsPerSecond', 'access']) ? 'spec.' + k + ': unknown field;' : v == null ? 'spec.' + k + ': must not be null;' : '').join() +
         ('outermind' in variables.old['spec'] ? (type(variables.old['spec']['outermind']) == map ? variables.old['spec']['outermind'].transformList(k, v, !(k in ['url', 'keySecret', 'exportPath']) ? 'spec.outermind.' + k + ': unknown field;' : v == null ? 'spec.outermind.' + k + ': must not be null;' : '').join() +
         ('keySecret' in variables.old['spec']['outermind'] ? (type(variables.old['spec']['outermind']['keySecret']) == map ? variables.old['spec']['outermind']['keySecret'].transformList(k, v, !(k in ['name', 'key']) ? 'spec.outermind.keySecret.' + k + ': unknown field;' : v == null ? 'spec.outermind.keySecret.' + k + ': must not be null;' : '').join() : '') : '') : '') : '') +
         ('kindgi' in variables.old['spec'] ? (type(variables.old['spec']['kindgi']) == map ? variables.old['spec']['kindgi'].transformList(k, v, !(k in ['url', 'keySecret', 'projectId']) ? 'spec.kindgi.' + k + ': unknown field;' : v == null ? 'spec.kindgi.' + k + ': must not be null;' : '').join() +
@@ -312,7 +383,7 @@ spec:
   validations:
     - expression: variables.now == '' || size(variables.added) == 0
       messageExpression: variables.added.transformList(i, fault, i < 20, string(fault)).join('; ')
-      message: has unknown fields or nulls; `agentpkg validate` lists them
+      message: has unknown fields, nulls or duplicates; `agentpkg validate` lists them
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -362,7 +433,7 @@ spec:
   validations:
     - expression: variables.now == '' || size(variables.added) == 0
       messageExpression: variables.added.transformList(i, fault, i < 20, string(fault)).join('; ')
-      message: has unknown fields or nulls; `agentpkg validate` lists them
+      message: has unknown fields, nulls or duplicates; `agentpkg validate` lists them
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -407,6 +478,15 @@ spec:
     - expression: object.spec == oldObject.spec || authorizer.requestResource.check('update').allowed() || !authorizer.requestResource.check('approve').allowed()
       message: the agentpackage-approver role does not let you edit the spec
       reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: guards.agentpackage.dev
+spec:
+  policyName: guards.agentpackage.dev
+  validationActions:
+    - Deny
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -3,10 +3,13 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
+    agentpackage.dev/schema: '3'
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     helm.sh/resource-policy: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: agentdefinitions.agentpackage.dev
+  labels:
+    agentpackage.dev/keep: 'true'
 spec:
   group: agentpackage.dev
   names:
@@ -302,9 +305,6 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                   nullable: true
                   type: array
-                  x-kubernetes-list-map-keys:
-                    - name
-                  x-kubernetes-list-type: map
                 preferredModel:
                   description: The model to try first.
                   minLength: 1
@@ -393,15 +393,12 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                   nullable: true
                   type: array
-                  x-kubernetes-list-map-keys:
-                    - id
-                  x-kubernetes-list-type: map
                 sync:
                   description: How the operator treats this agent.
                   nullable: true
                   properties:
                     approval:
-                      description: 'Which plans wait for a person. The AgentPlatform may ask for more. Default: "Never".'
+                      description: 'Raises the AgentPlatform''s `approval` for this agent. It never lowers it. Default: "Never".'
                       enum:
                         - Never
                         - Widening
@@ -466,7 +463,6 @@ spec:
                         type: string
                       nullable: true
                       type: array
-                      x-kubernetes-list-type: set
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                 tools:
@@ -772,6 +768,9 @@ spec:
                     fingerprint:
                       description: Of the agent that the write should leave behind.
                       type: string
+                    mailbox:
+                      description: The mailbox that the write binds.
+                      type: string
                     result:
                       description: Why it is not sent again, if so.
                       type: string
@@ -914,6 +913,9 @@ spec:
                       items:
                         type: string
                       type: array
+                    formerTarget:
+                      description: Where this namespace's revisions show that it had the agent before.
+                      type: string
                     givesNoId:
                       description: Whether an apply answered with no id.
                       type: boolean
@@ -942,6 +944,11 @@ spec:
                     startNeedsApproval:
                       description: Whether its stop went missing, and was not lifted by anyone.
                       type: boolean
+                    sticky:
+                      description: The sticky values as that spec's apply left them, by path.
+                      type: object
+                      x-kubernetes-map-type: atomic
+                      x-kubernetes-preserve-unknown-fields: true
                     stopConfirmed:
                       description: Whether the stop has taken effect.
                       type: boolean
@@ -991,10 +998,13 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
+    agentpackage.dev/schema: '3'
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     helm.sh/resource-policy: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: agentpackages.provisioning.outermind.ai
+  labels:
+    agentpackage.dev/keep: 'true'
 spec:
   group: provisioning.outermind.ai
   names:
@@ -1246,9 +1256,6 @@ spec:
                               maxItems: 100
                               nullable: true
                               type: array
-                              x-kubernetes-list-map-keys:
-                                - agentId
-                              x-kubernetes-list-type: map
                             mode:
                               description: Only the allowed callers, or all but the denied ones.
                               enum:
@@ -1409,9 +1416,6 @@ spec:
                   maxItems: 50
                   nullable: true
                   type: array
-                  x-kubernetes-list-map-keys:
-                    - name
-                  x-kubernetes-list-type: map
                 mailbox:
                   description: The mailbox it watches.
                   nullable: true
@@ -1510,7 +1514,7 @@ spec:
                   nullable: true
                   properties:
                     approval:
-                      description: 'Which plans wait for a person. The AgentPlatform may ask for more. Default: "Never".'
+                      description: 'Raises the AgentPlatform''s `approval` for this agent. It never lowers it. Default: "Never".'
                       enum:
                         - Never
                         - Widening
@@ -1621,7 +1625,6 @@ spec:
                       maxItems: 200
                       nullable: true
                       type: array
-                      x-kubernetes-list-type: set
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
               required:
@@ -1897,6 +1900,9 @@ spec:
                     fingerprint:
                       description: Of the agent that the write should leave behind.
                       type: string
+                    mailbox:
+                      description: The mailbox that the write binds.
+                      type: string
                     result:
                       description: Why it is not sent again, if so.
                       type: string
@@ -2039,6 +2045,9 @@ spec:
                       items:
                         type: string
                       type: array
+                    formerTarget:
+                      description: Where this namespace's revisions show that it had the agent before.
+                      type: string
                     givesNoId:
                       description: Whether an apply answered with no id.
                       type: boolean
@@ -2067,6 +2076,11 @@ spec:
                     startNeedsApproval:
                       description: Whether its stop went missing, and was not lifted by anyone.
                       type: boolean
+                    sticky:
+                      description: The sticky values as that spec's apply left them, by path.
+                      type: object
+                      x-kubernetes-map-type: atomic
+                      x-kubernetes-preserve-unknown-fields: true
                     stopConfirmed:
                       description: Whether the stop has taken effect.
                       type: boolean
@@ -2116,10 +2130,13 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
+    agentpackage.dev/schema: '3'
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     helm.sh/resource-policy: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: agentplatforms.agentpackage.dev
+  labels:
+    agentpackage.dev/keep: 'true'
 spec:
   group: agentpackage.dev
   names:
@@ -2163,7 +2180,7 @@ spec:
                   items:
                     properties:
                       approval:
-                        description: 'The least that a resource may ask for. Default: "Never".'
+                        description: In place of the AgentPlatform's `approval`, for these namespaces.
                         enum:
                           - Never
                           - Widening
@@ -2444,6 +2461,14 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                   nullable: true
                   type: array
+                approval:
+                  description: 'Which plans wait for a person, at least. An author can raise it. Default: "Widening".'
+                  enum:
+                    - Never
+                    - Widening
+                    - Always
+                  nullable: true
+                  type: string
                 caBundle:
                   description: PEM certificates to trust in place of the system's, or their base64.
                   nullable: true
@@ -2527,6 +2552,12 @@ spec:
                   minimum: 0
                   nullable: true
                   type: number
+                tenant:
+                  description: Any name. AgentPlatforms with one URL are one tenant, unless this differs.
+                  maxLength: 100
+                  minLength: 1
+                  nullable: true
+                  type: string
               type: object
               x-kubernetes-preserve-unknown-fields: true
             status:
@@ -2604,10 +2635,13 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
+    agentpackage.dev/schema: '3'
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     helm.sh/resource-policy: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: agentrevisions.agentpackage.dev
+  labels:
+    agentpackage.dev/keep: 'true'
 spec:
   group: agentpackage.dev
   names:
@@ -2724,7 +2758,7 @@ spec:
                     - verified
                   type: object
                 cause:
-                  description: One of Apply, Adopt, DriftCorrection, Stop, Delete, Plan.
+                  description: One of Apply, Adopt, DriftCorrection, Stop, Delete, Plan, Tombstone.
                   type: string
                 changes:
                   description: The plan, widening first.
@@ -2761,6 +2795,36 @@ spec:
                 firstApply:
                   description: The resource's first-apply annotation.
                   type: string
+                former:
+                  description: 'Of a Tombstone: what outlives the resource.'
+                  properties:
+                    labels:
+                      additionalProperties:
+                        type: string
+                      description: The resource's, unless too many.
+                      type: object
+                    mailboxes:
+                      description: What the agent has bound.
+                      items:
+                        type: string
+                      type: array
+                    mayStart:
+                      description: Whether only the deletion switched the agent off.
+                      type: boolean
+                    namespace:
+                      description: Where the resource was. The agent is still its.
+                      type: string
+                    namespaceLabels:
+                      additionalProperties:
+                        type: string
+                      description: Its namespace's.
+                      type: object
+                    tenant:
+                      description: The AgentPlatform's `tenant`.
+                      type: string
+                  required:
+                    - namespace
+                  type: object
                 gitRevision:
                   description: The commit that the resource named.
                   type: string
@@ -2789,6 +2853,9 @@ spec:
                   type: integer
                 planId:
                   description: The plan that was approved, or that waits.
+                  type: string
+                platform:
+                  description: The AgentPlatform.
                   type: string
                 readBack:
                   description: How the platform's copy differed from what it was sent.
@@ -2829,6 +2896,11 @@ spec:
                   items:
                     type: string
                   type: array
+                sticky:
+                  description: status.record.sticky, for a restore.
+                  type: object
+                  x-kubernetes-map-type: atomic
+                  x-kubernetes-preserve-unknown-fields: true
                 stopReason:
                   description: The value of the stop annotation.
                   type: string
@@ -2861,10 +2933,13 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
+    agentpackage.dev/schema: '3'
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     helm.sh/resource-policy: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: agentstops.agentpackage.dev
+  labels:
+    agentpackage.dev/keep: 'true'
 spec:
   group: agentpackage.dev
   names:
@@ -3114,6 +3189,9 @@ spec:
                       - why
                     type: object
                   type: array
+                stopsOrphans:
+                  description: Left out on one that 0.2.0 made, which only names orphans that run.
+                  type: boolean
                 warnings:
                   description: What is allowed, but worth a look.
                   items:

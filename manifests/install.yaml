@@ -5,6 +5,11 @@ metadata:
   name: agentpackage-system
   labels:
     pod-security.kubernetes.io/enforce: restricted
+    agentpackage.dev/keep: 'true'
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
 ---
 apiVersion: v1
 kind: ServiceAccount
@@ -38,7 +43,9 @@ data:
     escalationRouter: true
     exchangeAuthorized: true
     keys:
-    - scopes:
+    - name: operator
+      scopes:
+      - agents.write
       - mailboxes.bind
       - escalation.configure
       tokenFile: /etc/agentpackage-key/token
@@ -83,6 +90,7 @@ data:
     metadata:
       name: default
     spec:
+      approval: Widening
       checkIntervalSeconds: 300
       kindgi:
         keySecret:
@@ -106,6 +114,7 @@ metadata:
   labels:
     app.kubernetes.io/name: agentpackage
     app.kubernetes.io/version: 0.2.0
+    agentpackage.dev/keep: 'true'
   annotations:
     helm.sh/resource-policy: keep
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
@@ -213,6 +222,8 @@ rules:
     resourceNames:
       - agentpackages.provisioning.outermind.ai
       - agentdefinitions.agentpackage.dev
+      - agentplatforms.agentpackage.dev
+      - agentrevisions.agentpackage.dev
       - agentstops.agentpackage.dev
     verbs:
       - get
@@ -659,7 +670,7 @@ spec:
         app.kubernetes.io/component: operator
         app.kubernetes.io/name: agentpackage
       annotations:
-        checksum/platform: bf1b5df0d9b373bbb76658dad412e2100ae044ddaa2ded9ef2a43da417be6a09
+        checksum/platform: 3e5b44b03d3d9d0aa6087a134b0373892c16c4449d2ea6a51fca42315dbd0190
     spec:
       serviceAccountName: agentpackage-operator
       securityContext:

@@ -41,10 +41,12 @@ platform:
   caBundle: ""
   checkIntervalSeconds: 300
   requestsPerSecond: 20
+  # Which plans wait for a person, at least. Set Never if you review in pull requests instead.
+  approval: Widening
   # Without `access`, every namespace may use the platform. An empty list lets none.
   # access:
   #   - namespaceSelector: {matchLabels: {team: finance}}
-  #     approval: Widening
+  #     ceiling: {names: ["invoice-*"]}
 
 # It stores agents, and runs them once tenant.models names a model.
 # It is not installed once platform.outermind or kindgi is set.
@@ -72,7 +74,7 @@ embedded:
   affinity: {}
   # What the operator's generated key may do. It can never start runs, or approve their calls.
   key:
-    scopes: [mailboxes.bind, escalation.configure]
+    scopes: [agents.write, mailboxes.bind, escalation.configure]
   # What exists in the tenant. These are the things that the examples refer to.
   tenant:
     recipients: [payables-lead@example.com, controller@example.com]
@@ -95,11 +97,11 @@ embedded:
     #     model: qwen3
     #     usdPerMillionTokens: {input: 0.2, output: 0.8}
     # keys:
-    #   - {tokenFile: /etc/agentpackage-secrets/run-key/token, scopes: [runs.start, runs.approve]}
+    #   - {name: helpdesk, tokenFile: /etc/agentpackage-secrets/run-key/token, scopes: [runs.start, runs.approve]}
 
 crds:
   install: true  # they are upgraded with the chart, and kept on uninstall
-  agentsCategory: true  # `kubectl get agents`. Turn it off if another product has that plural
+  agentsCategory: true  # `kubectl get agents`, unless the cluster has another kind named Agent
 
 admission:
   # Without the policies, anyone who may edit an agent may also approve its plans.

@@ -103,8 +103,25 @@ def test_the_tenants_schema_is_read_once_and_heeded(client, server):
     assert len(server.seen) == 1
 
 
-def test_with_no_export_path_nothing_is_read(client, server):
-    assert (type(client.observe("invoice-desk")), server.seen) == (Unknown, [])
+@pytest.mark.parametrize(
+    ("status", "listing", "facts"),
+    [
+        (404, None, (False, None, False)),
+        (500, None, (False, None, False)),
+        (200, {"packages": []}, (False, None, True)),
+        (200, {"packages": ["other"], "next": "page-2"}, (False, None, False)),
+        (200, ["invoice-desk"], (True, None, False)),
+        (200, {"items": [{"name": "invoice-desk", "isActive": False}]}, (True, False, False)),
+    ],
+)
+def test_with_no_export_path_the_list_shows_what_it_can(client, server, status, listing, facts):
+    def fault(exchange):
+        is_list = exchange.path.endswith("agent-packages")
+        return (answer(status, listing) if is_list else answer(200, {}))(exchange)
+
+    server.fault = fault
+    seen = client.observe("invoice-desk")
+    assert (type(seen), seen.exists, seen.running, seen.is_unlisted) == (Unknown, *facts)
 
 
 def test_an_export_may_be_wrapped_and_hold_nulls_and_new_fields(http, proxy, embedded):

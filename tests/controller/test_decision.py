@@ -32,6 +32,17 @@ TABLE = {
     "nor by a correction": (WIDER, {**CORRECT, "undoes_outside_stop": True}, "REPORT_DRIFT"),
     "a stranger is not even narrowed": (NARROWER, {"changes_stranger": True}, "WAIT"),
     "what cannot be read is not overwritten": (WIDER, {"overwrites_unreadable": True}, "WAIT"),
+    "a harmless agent needs no approval": (
+        WIDER,
+        {"approval": "Widening", "is_harmless": True},
+        "APPLY",
+    ),
+    "unless every plan does": (WIDER, {"approval": "Always", "is_harmless": True}, "WAIT"),
+    "an approved takeover of an equal agent writes nothing": (
+        WIDER,
+        {"changes_stranger": True, "only_adopts": True, "is_approved": True},
+        "KEEP",
+    ),
     "drift is only reported": (NARROWER, DRIFT, "REPORT_DRIFT"),
     "unless its plan is approved": (NARROWER, {**DRIFT, "is_approved": True}, "APPLY"),
     "or it is to be corrected": (NARROWER, CORRECT, "APPLY"),

@@ -35,8 +35,8 @@ ON, OFF = parsed(package()), parsed(package({"spec.agent.isActive": False}))
 OTHER = parsed(package({"spec.agent.outbound.email": "any"}))
 
 NOTHING = AppliedState.of(RESOURCE, "target")
-MARK = NOTHING.mark(next(fingerprints(PACKAGES, ON)))
-MARKED = replace(NOTHING, first_apply=MARK)
+FINGERPRINT = next(fingerprints(PACKAGES, ON))
+MARKED = replace(NOTHING, first_apply=NOTHING.mark(FINGERPRINT, creates=True))
 RECORDS = {
     "nothing": NOTHING,
     "applied": NOTHING.with_applied(),
@@ -44,8 +44,10 @@ RECORDS = {
     "applied elsewhere": replace(NOTHING.with_applied(stopped_by_us=True), target="other"),
     "marked": MARKED,
     "marked, refused": MARKED.noting(was_refused=True),
+    "marked for a takeover": replace(NOTHING, first_apply=NOTHING.mark(FINGERPRINT, creates=False)),
     "a copied mark": replace(MARKED, uid="another"),
-    "a tombstone": replace(NOTHING, has_tombstone=True),
+    "restored": replace(MARKED, uid="another", may_adopt=True),
+    "a tombstone": replace(NOTHING, may_start=True, may_adopt=True),
 }
 OBSERVATIONS = {
     "as marked": Live(ON, running=True),
@@ -53,7 +55,7 @@ OBSERVATIONS = {
     "off": Live(OFF, running=False),
     "absent": Absent(),
     "no export": Unknown(""),
-    "unreadable": Unknown("", exists=True),
+    "listed": Unknown("", exists=True),
 }
 OURS, DOUBT, NOT = Ownership.OURS, Ownership.IN_DOUBT, Ownership.UNMANAGED
 # For each record: whose the agent is under each observation, and who switched it off if it is off.
@@ -62,9 +64,11 @@ CLASSES = {
     "applied": ([OURS, OURS, OURS, OURS, OURS, OURS], Standing.OFF_BY_OTHERS),
     "stopped by us": ([OURS, OURS, OURS, OURS, OURS, OURS], Standing.OFF_BY_US),
     "applied elsewhere": ([NOT, NOT, NOT, NOT, NOT, NOT], Standing.OFF_BY_OTHERS),
-    "marked": ([OURS, NOT, NOT, NOT, DOUBT, NOT], Standing.OFF_BY_OTHERS),
+    "marked": ([OURS, OURS, OURS, NOT, DOUBT, OURS], Standing.OFF_BY_OTHERS),
+    "marked for a takeover": ([OURS, DOUBT, DOUBT, NOT, DOUBT, DOUBT], Standing.OFF_BY_OTHERS),
+    "restored": ([NOT, NOT, NOT, NOT, DOUBT, DOUBT], Standing.OFF_BY_OTHERS),
     "marked, refused": ([OURS, NOT, NOT, NOT, NOT, NOT], Standing.OFF_BY_OTHERS),
-    "a copied mark": ([NOT, NOT, NOT, NOT, DOUBT, NOT], Standing.OFF_BY_OTHERS),
+    "a copied mark": ([NOT, NOT, NOT, NOT, NOT, NOT], Standing.OFF_BY_OTHERS),
     "a tombstone": ([NOT, NOT, OURS, NOT, OURS, OURS], Standing.OFF_BY_US),
 }
 
@@ -73,11 +77,13 @@ CLASSES = {
 def test_classify(name):
     owners, off = CLASSES[name]
     running, hidden = [Standing.RUNNING] * 2, [Standing.UNKNOWN] * 2
-    expected = zip(
-        owners, [*running, off, Standing.ABSENT, *hidden], [1, 1, 1, 0, 0, 1], strict=True
-    )
+    # Someone else's mark says that there was an agent, where the platform says nothing.
+    exists = [True, True, True, False, name == "a copied mark", True]
+    expected = zip(owners, [*running, off, Standing.ABSENT, *hidden], exists, strict=True)
     found = [classify(RESOURCE, RECORDS[name], observed) for observed in OBSERVATIONS.values()]
-    assert found == [State(*facts) for facts in expected]
+    assert [(state.ownership, state.standing, state.exists) for state in found] == list(expected)
+    foreign = [s.exists and s.ownership is not OURS and not RECORDS[name].may_adopt for s in found]
+    assert [state.is_foreign for state in found] == foreign
 
 
 ANY, YES, NO = (True, False), (True,), (False,)

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from agentpackage.embedded.store import FILE_NAME
-from tests.support.documents import definition, package
+from tests.support.documents import SME, definition, edited, package
 from tests.support.embedded import NARROW_KEY, PACKAGES, route
 
 
@@ -92,3 +92,95 @@ def test_the_command_names_what_keeps_it_from_starting(agentpkg, embedded, tmp_p
     with closing(sqlite3.connect(tmp_path / "data" / FILE_NAME)) as database:
         database.execute("PRAGMA user_version = 99")
     assert "schema version 99; use a newer agentpkg" in start()
+
+
+def test_a_write_can_require_the_agent_to_be_as_it_was_read(embedded):
+    def etag():
+        return embedded.call("GET", f"{PACKAGES}/invoice-desk/export").headers["ETag"]
+
+    def apply(header, value):
+        return embedded.apply(package(), headers={header: value})
+
+    absent = etag()
+    assert apply("If-Match", "*").status == 412
+    made = apply("If-Match", absent)
+    assert (made.status, made.headers["ETag"]) == (200, etag())
+    assert [apply("If-Match", absent).status, apply("If-None-Match", "*").status] == [412, 412]
+
+    embedded.console({"spec.agent.isActive": False})
+    assert apply("If-Match", made.headers["ETag"]).json["error"]["code"] == "precondition_failed"
+    assert not embedded.agent()["isActive"]
+    assert apply("If-Match", f'"other", {etag()}').status == 200
+
+
+def test_a_definitions_tag_changes_with_each_write_and_with_the_tenants_tools(embedded):
+    body = definition({"projectId": embedded.project})
+    scope = {"scope": {"kind": "tenant"}, "version": "1.0.0"}
+    steps = [
+        lambda: embedded.call("POST", "/v1/agents", body).checked(),
+        lambda: embedded.call("POST", route(body["id"], "promotions"), scope).checked(),
+        lambda: embedded.call("POST", route(body["id"], "live", "unpin"), scope).checked(),
+        lambda: embedded.call("POST", route(body["id"], "versions", "1.0.0", "unregister")),
+        lambda: embedded.add_tool("legal.fetch-contract", "1.9.0"),
+    ]
+    for step in steps:
+        stale = {"If-Match": embedded.call("GET", route(body["id"], "live")).headers["ETag"]}
+        step()
+        newer = {**body, "version": "2.0.0"}
+        assert embedded.call("POST", "/v1/agents", newer, headers=stale).status == 412
+
+
+@pytest.mark.parametrize(
+    ("scopes", "status"),
+    [
+        ([], 200),
+        (["mailboxes.bind"], 200),
+        (["runs.start", "agents.write"], 200),
+        (["runs.start", "runs.approve"], 403),
+    ],
+)
+def test_a_key_with_only_scopes_for_runs_cannot_write(embedded, scopes, status):
+    embedded.edit_tenant({"keys": [{"token": embedded.key, "scopes": scopes}]})
+    plain = package({"spec.mailbox": None, "spec.escalation": None})
+    assert embedded.apply(plain).status == status
+
+
+def test_a_key_learns_nothing_of_an_agent_outside_its_names(embedded):
+    embedded.edit_tenant(
+        {
+            "keys": [
+                *embedded.tenant["keys"],
+                {"token": "own", "ceiling": {"names": ["own-*"], "autonomy": "auto_low"}},
+            ]
+        }
+    )
+    secret = package(SME, {"metadata.name": "payroll", "spec.agent.autonomy.level": "full"})
+    probe = edited(secret, {"spec.agent.autonomy": None})
+    typo = package(
+        {
+            "metadata.name": "own-desk",
+            "spec.tools.grant": ["sme_payrol"],
+            "spec.mailbox": None,
+            "spec.escalation": None,
+        }
+    )
+
+    def answers():
+        replies = [
+            embedded.call("GET", f"{PACKAGES}/payroll/export", token="own"),
+            embedded.call("GET", PACKAGES, token="own"),
+            embedded.call("GET", "/api/app/provisioning/catalog/tools", token="own"),
+            embedded.call("PATCH", "/api/console/agents/payroll", {}, token="own"),
+            embedded.apply(
+                edited(probe, {"spec.mailbox": None, "spec.escalation": None}), token="own"
+            ),
+            embedded.apply(typo, token="own"),
+        ]
+        return [
+            (r.status, r.headers.get("ETag"), edited(r.json, {"error.requestId": None}))
+            for r in replies
+        ]
+
+    before = answers()
+    embedded.apply(secret).checked()
+    assert answers() == before

@@ -6,6 +6,7 @@ from agentpackage.resources.names import AGENT_REVISION
 from hack import web
 from hack.processes import until
 from tests.support.proxy import answer, on_watches, proxy_to_api, watch_error, when
+from tests.support.team import tombstones
 
 DAILY = "spec.agent.limits.maxDailyUsageCost"
 
@@ -29,7 +30,7 @@ def operator(stack, shared_operator, wire):
 def shut_out(stack):
     """An operator that can never watch. It starts first, since it takes a minute to give up."""
     with proxy_to_api(stack.cluster) as server:
-        server.fault = answer(403, {})
+        server.fault = when(lambda e: e.is_watch or "/leases" in e.path, answer(403, {}))
         pod = stack.operator(api_url=server.url)
         pod.start()
         pod.wait_until(lambda: web.answers(f"{pod.url}/healthz"))
@@ -70,12 +71,12 @@ def test_a_deletion_goes_on_if_its_record_cannot_be_written(team, wire, embedded
     desk = team.package()
     desk.becomes("Synced")
     wire.fault = when(
-        lambda exchange: exchange.is_write and "configmaps" in exchange.path, answer(403, {})
+        lambda exchange: exchange.is_write and "agentrevisions" in exchange.path, answer(403, {})
     )
     desk.delete()
-    wire.heal()
     assert not embedded.agent()["isActive"]
-    team.package().becomes("AwaitingApproval")
+    wire.heal()
+    until(lambda: tombstones(team.cluster, team.namespace), "the record to be written after all")
 
 
 def test_a_revision_is_numbered_from_the_cache_of_the_api_server(team, wire):

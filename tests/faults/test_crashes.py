@@ -5,7 +5,7 @@ import pytest
 from hack.processes import until
 from tests.support.embedded import serving
 from tests.support.proxy import answer, hang, lose_answer, on_writes, proxy_to
-from tests.support.team import condition, reason
+from tests.support.team import reason
 
 DAILY = "spec.agent.limits.maxDailyUsageCost"
 
@@ -36,14 +36,15 @@ def test_a_first_apply_is_undone_by_a_deletion(team, embedded, crash):
     assert serving(embedded) is None
 
 
-def test_a_first_apply_that_was_edited_meanwhile_could_be_a_strangers(team, embedded, proxy, crash):
-    desk = crash(team.package, meanwhile=lambda _desk: embedded.console({DAILY: 5}))
-    assert "never managed" in condition(desk.becomes("AwaitingApproval"))["message"]
-    assert "on the platform" in condition(desk.stop().becomes("NameConflict"))["message"]
-    assert len(proxy.writes) == 1
+def test_a_first_apply_that_was_edited_meanwhile_is_still_ours(team, embedded, crash):
+    def edit_and_stop(desk):
+        embedded.console({DAILY: 5})
+        desk.stop()
 
-    desk.start().becomes("AwaitingApproval")
-    desk.approve().becomes("Synced")
+    desk = crash(team.package, meanwhile=edit_and_stop)
+    desk.becomes("Stopped")
+    assert not embedded.agent()["isActive"]
+    desk.start().becomes("Synced")
     assert embedded.agent()["limits"]["maxDailyUsageCost"] == 10
 
 

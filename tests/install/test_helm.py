@@ -29,7 +29,9 @@ def test_install_upgrade_and_uninstall(tmp_path):
         operator, _ = stack.start()
         stack.key = embedded_key(cluster)
         cluster.kubectl("apply", "-f", EXAMPLES / "agents")
+        cluster.run("agentpkg", "approve", "--all", "--yes")
         cluster.kubectl("wait", "--for=condition=Ready", "agents", "--all")
+        cluster.run("agentpkg", "sync", "--all")
         before = cluster.kubectl("get", "agents", "-o", "json")
 
         # As if the earlier release had had another schema.
@@ -69,7 +71,7 @@ def test_install_upgrade_and_uninstall(tmp_path):
 def test_with_no_policies_the_operator_refuses_and_deleting_a_crd_stops_no_agent(tmp_path):
     with local_stack(tmp_path) as stack:
         cluster = stack.cluster
-        stack.install({"admission": {"enabled": False}})
+        stack.install({"admission": {"enabled": False}, "platform": {"approval": "Never"}})
         stack.start()
         stack.key = embedded_key(cluster)
         desk = Handle(cluster, package_resource({"metadata.namespace": "default"})).create()

@@ -3,6 +3,8 @@
 import json
 import shutil
 
+import yaml
+
 from agentpackage.cli.files.inputs import read_platform
 from hack.processes import until
 from hack.stack import KEY_SECRET, local_stack
@@ -26,6 +28,7 @@ def test_an_overlay_the_generated_key_and_uninstalling(tmp_path):
         stack.wait_for_api()
         operator, _ = stack.start()
         cluster.kubectl("apply", "-f", EXAMPLES / "agents")
+        cluster.run("agentpkg", "approve", "--all", "--yes")
         cluster.kubectl("wait", "--for=condition=Ready", "agentpkg", "--all")
 
         def key():
@@ -39,8 +42,9 @@ def test_an_overlay_the_generated_key_and_uninstalling(tmp_path):
         assert key() != first
 
         operator.stop()
-        hung = cluster.run("kubectl", "delete", "-k", overlay, "--timeout=3s", check=False)
-        assert "timed out" in hung.stderr
+        cluster.kubectl("delete", "-k", overlay, "--selector", "!agentpackage.dev/keep")
+        assert cluster.kubectl("get", "deployments", "-n", NAMESPACE, "-o", "name") == ""
+        assert "agentpackage-platform" in cluster.kubectl("get", "pvc", "-n", NAMESPACE)
         cluster.shell(commands("Uninstalling")[2])
         assert cluster.kubectl("get", "crd", "-o", "name") == ""
 
@@ -51,3 +55,14 @@ def test_the_default_platforms_url_names_the_operators_namespace(tmp_path):
     _, spec = read_platform(file, NAMESPACE)
     assert spec.kindgi.url == "http://agentpackage-platform.moved.svc:8480"
     assert spec.outermind.url == "http://agentpackage-platform.moved.svc:8480/api"
+
+
+def test_whatever_holds_data_is_kept_from_pruning():
+    files = (ROOT / "manifests" / name for name in ("crds.yaml", "install.yaml"))
+    objects = [found for file in files for found in yaml.safe_load_all(file.read_text())]
+    holders = ("Namespace", "PersistentVolumeClaim", "CustomResourceDefinition")
+    kept = [found for found in objects if found["kind"] in holders]
+    assert {found["kind"] for found in kept} == set(holders)
+    for annotations in (found["metadata"]["annotations"] for found in kept):
+        assert annotations["kustomize.toolkit.fluxcd.io/prune"] == "disabled"
+        assert annotations["argocd.argoproj.io/sync-options"] == "Prune=false,Delete=false"

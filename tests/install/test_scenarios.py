@@ -28,6 +28,10 @@ class Installed:
     def apply(self, name, *edits):
         manifest = package_resource({"metadata.name": name}, *edits)
         self.kubectl("apply", "--server-side", "-f", "-", stdin=json.dumps(manifest))
+        self.approve(name)
+
+    def approve(self, *selection):
+        self.cluster.run("agentpkg", "approve", *selection, "-y", "-n", self.namespace, check=False)
 
     def wait(self, name, what):
         self.kubectl("wait", f"agentpackage/{name}", f"--for={what}", "--timeout=60s")
@@ -58,6 +62,7 @@ def installed(request, tmp_path_factory):
 
 def test_every_example_goes_ready(installed):
     installed.kubectl("apply", "-f", EXAMPLES / "agents")
+    installed.approve("--all")
     ready = installed.kubectl(
         "wait", "--for=condition=Ready", "-f", EXAMPLES / "agents", "--timeout=60s"
     )
@@ -92,10 +97,12 @@ def test_stop_start_and_delete(installed):
     name = unique("desk")
     installed.apply(name)
     installed.becomes(name, "Synced")
-    for annotation, reason in ((f"{names.STOP}=test", "Stopped"), (f"{names.STOP}-", "Synced")):
-        installed.kubectl("annotate", "agentpackage", name, annotation)
+    for suffix, reason in (("=test", "Stopped"), ("-", "AwaitingApproval")):
+        installed.kubectl("annotate", "agentpackage", name, names.STOP + suffix)
         installed.becomes(name, reason)
-        assert installed.is_running(name) == (reason == "Synced")
+        assert not installed.is_running(name)
+    installed.approve(name)
+    assert installed.is_running(name)
     installed.kubectl("delete", "agentpackage", name)
     assert not installed.is_running(name)
 

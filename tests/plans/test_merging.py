@@ -28,9 +28,15 @@ def test_an_omitted_default_is_asked_for():
     }
 
 
-def test_autonomy_and_sme_settings_are_sticky():
-    live = {"spec.agent.sme.maxNestingDepth": 7, "spec.agent.sme.escalationTypes": ["other"]}
-    assert changed({"spec.agent.autonomy": None}, live) == {}
+def test_a_sticky_value_that_is_left_out_stays_unless_it_is_wider_than_its_default():
+    live = {"spec.agent.sme.maxNestingDepth": 2, "spec.agent.sme.escalationTypes": ["other"]}
+    assert changed({}, live) == {}
+    wide = {"spec.agent.sme.maxNestingDepth": 7, "spec.agent.sme.knowledgeAccessLevel": "all"}
+    assert changed({"spec.agent.autonomy": None}, wide) == {
+        "spec.agent.autonomy.level": "approve_all",
+        "spec.agent.sme.maxNestingDepth": 3,
+        "spec.agent.sme.knowledgeAccessLevel": "own",
+    }
 
 
 def test_an_omitted_invocation_policy_shuts_callers_out_with_a_warning():

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from agentpackage.core.ceiling import Autonomy, Reach, ReviewPolicy
 from agentpackage.core.data import at
-from agentpackage.core.interfaces import Live
+from agentpackage.core.interfaces import Absent, Live
 from agentpackage.core.planning import compare
 from agentpackage.outermind.kind import PACKAGES
 from agentpackage.resources import yaml_text
@@ -68,14 +68,13 @@ def renamed(history):
 
 @given(history=HISTORIES)
 def test_the_plan_after_an_apply_is_empty(embedded, history):
+    seen = Absent()
     name, documents = renamed(history)
     for document in documents:
-        embedded.apply(document).checked()
+        embedded.apply(compare(PACKAGES, parsed(document), seen).desired.wire()).checked()
         live = parsed(embedded.export(name))
-        assert (
-            compare(PACKAGES, parsed(document), Live(live, PACKAGES.runs(live))).plan().changes
-            == ()
-        )
+        seen = Live(live, PACKAGES.runs(live))
+        assert compare(PACKAGES, parsed(document), seen).plan().changes == ()
         assert PACKAGES.fingerprint(live) == PACKAGES.fingerprint(parsed(document))
 
 

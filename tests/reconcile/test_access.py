@@ -82,11 +82,11 @@ def test_a_lowered_ceiling_lets_a_narrowing_plan_through_and_reports_the_rest(te
     assert embedded.agent()["outbound"]["email"] == "internal"
 
 
-def test_a_ceiling_bounds_sticky_values_from_the_live_agent(team, embedded):
+def test_a_ceiling_bounds_ignored_values_from_the_live_agent(team, embedded):
     team.configure(within(autonomy="auto_low"))
     desk = team.package()
     desk.becomes("Synced")
-    desk.edit({"spec.agent.autonomy": None}).becomes("Synced")
+    desk.edit({"spec.sync.ignore": ["spec.agent.autonomy"]}).becomes("Synced")
     embedded.console({"spec.agent.autonomy.level": "full"})
     assert ("Ceiling", "autonomy_not_in_ceiling", "spec.agent.autonomy.level") in failures(
         desk.becomes("CeilingExceeded")

@@ -59,8 +59,12 @@ def test_every_client_is_refused(cluster, flags):
         ("spec.agent.limits.maxDailyUsageCost", "10", "must be of type number"),
         ("spec.agent.limits.maxDailyUsageCost", -1, "greater than or equal to 0"),
         ("spec.tools.grant", ["search_*"], "should match"),
-        ("spec.tools.grant", ["a", "a"], "Duplicate value"),
-        ("spec.knowledgeSources", [{"kind": "existingRef", "name": "a"}] * 2, "Duplicate value"),
+        ("spec.tools.grant", ["a", "a"], "[1]: is listed twice"),
+        (
+            "spec.knowledgeSources",
+            [{"kind": "existingRef", "name": "a"}] * 2,
+            "[1]: is listed twice",
+        ),
         ("spec.sync.ignore", ["spec.agent.limit"], "Unsupported value"),
     ],
 )

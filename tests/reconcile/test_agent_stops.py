@@ -279,7 +279,7 @@ def test_an_orphan_is_never_stopped_with_another_agents_spec(team, embedded, pro
     desk.edit({"spec.sync.onDelete": "Orphan"}).delete(wait=False)
     desk.edit({"metadata.finalizers": None}).is_gone()
     team.package({"spec.package.name": "another"}).until(
-        lambda status: status["record"]["revision"]
+        lambda status: status["record"].get("revision")
     )
     proxy.heal()
     covers(stop, 1)

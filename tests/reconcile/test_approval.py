@@ -223,6 +223,7 @@ def test_our_own_switch_off_needs_no_approval_to_undo(team, embedded):
 
 def test_an_agent_that_matches_is_taken_over_with_no_write(team, embedded, proxy):
     embedded.apply(package()).checked()
+    team.reserve_names()
     desk = team.package({"spec.sync.approval": "Always"})
 
     assert desk.becomes("Synced")["history"][0]["summary"] == "taken over as it was"
@@ -231,6 +232,7 @@ def test_an_agent_that_matches_is_taken_over_with_no_write(team, embedded, proxy
 
 def test_a_strangers_running_agent_is_neither_changed_nor_stopped(team, embedded, proxy):
     embedded.apply(package({DAILY: 99})).checked()
+    team.reserve_names()
     desk = team.package()
 
     assert "never managed" in condition(desk.becomes("AwaitingApproval"))["message"]

@@ -73,7 +73,7 @@ def test_an_sme_and_its_callers_come_up_in_any_order(team, expert, callers, orde
     steps = [
         lambda: expert(ALLOW, elsewhere),
         lambda: team.package({GRANT: ["sme_expert"]}),
-        lambda: team.package({GRANT: ["sme_expert"]}, other),
+        lambda: team.package({GRANT: ["sme_expert"], "spec.mailbox": None}, other),
     ]
     made = {}
     for index in order:
@@ -135,7 +135,11 @@ def test_an_id_is_remembered_and_its_name_cannot_be_taken_over(team, expert, cal
     status = states(sme, "Resolved")
     assert reason(status) == "AwaitingApproval"
     assert changes(status)[0][2] == "Widens"
-    assert callers() == {"invoice-desk": ref["effect"]}
+    assert callers() == {"invoice-desk": ref["effect"]} | (
+        {"payments": "deny"} if ref is DENY else {}
+    )
+    sme.approve().becomes("Synced")
+    assert callers() == {"payments": ref["effect"]}
 
 
 def test_a_deny_with_no_id_holds_back_widenings_and_not_narrowings(team, expert, callers):
@@ -151,6 +155,7 @@ def test_a_deny_with_no_id_holds_back_widenings_and_not_narrowings(team, expert,
 
 def test_an_adopted_caller_is_applied_once_and_only_when_it_is_named(team, expert, embedded, proxy):
     embedded.apply(package()).checked()
+    team.reserve_names()
     before, desk = embedded.export(), team.package(ALWAYS)
     desk.becomes("Synced")
     assert proxy.writes == []
@@ -168,12 +173,13 @@ def test_status_says_so_where_the_platform_gives_no_id(team, expert, proxy):
     assert desk.sync()["applied"]["count"] == 1
 
 
-def test_with_no_export_an_id_needs_no_second_approval(team, expert, callers):
+def test_with_no_export_an_id_waits_since_it_is_sent_with_the_whole_spec(team, expert, callers):
     team.configure({"outermind.exportPath": None})
     sme = expert(ALLOW, **ALWAYS).approve()
     sme.becomes("Synced")
     team.package()
-    assert reason(states(sme, "Resolved")) == "Synced"
+    assert reason(states(sme, "Resolved")) == "AwaitingApproval"
+    sme.approve().becomes("Synced")
     assert callers() == {"invoice-desk": "allow"}
 
 
@@ -224,8 +230,8 @@ def test_a_caller_that_arrives_does_not_overwrite_drift(team, expert, callers, e
     status = states(sme, "Resolved", "Resolved")
     assert reason(status) == "Synced"
     assert [drift["path"] for drift in status["drift"]] == [EMAIL]
-    assert warnings(status) == ["deny_not_applied"]
-    assert callers() == {"invoice-desk": "deny"}
+    assert warnings(status) == []
+    assert callers() == {"invoice-desk": "deny", "late": "deny"}
     assert "drift" not in sme.approve().drifts("False")
     assert callers() == {"invoice-desk": "deny", "late": "deny"}
 
@@ -278,14 +284,30 @@ def test_a_takeover_that_was_never_approved_is_forgotten(team, expert):
     assert reason(status) == "Synced"
 
 
-def test_a_deny_that_waits_behind_a_plan_is_warned_of(team, expert, callers):
+@pytest.mark.parametrize(
+    ("edit", "state"),
+    [({EMAIL: "none", **ALWAYS}, "AwaitingApproval"), ({"spec.agent.description": "x"}, "Invalid")],
+)
+def test_a_deny_does_not_wait_behind_a_newer_spec(team, expert, callers, embedded, edit, state):
     sme = expert(**OPEN)
     sme.becomes("Synced")
     sme.edit({REFS: [DENY]}).becomes("Synced")
-    sme.edit({EMAIL: "none", **ALWAYS}).becomes("AwaitingApproval")
+    before = sme.edit(edit).becomes(state)
     team.package()
-    assert warnings(states(sme, "Resolved")) == ["deny_not_applied"]
-    assert callers() == {}
+    status = states(sme, "Resolved")
+    assert (reason(status), warnings(status), "drift" in status) == (state, [], False)
+    assert callers() == {"invoice-desk": "deny"}
+    assert embedded.agent("expert")["outbound"]["email"] == "internal"
+    assert status.get("plan", {}).get("id") == before.get("plan", {}).get("id")
+
+
+def test_a_deny_that_only_a_waiting_spec_has_is_warned_of(team, expert, callers):
+    team.package().becomes("Synced")
+    sme = expert(**OPEN)
+    sme.becomes("Synced")
+    assert warnings(sme.edit({REFS: [DENY], **ALWAYS}).becomes("AwaitingApproval")) == [
+        "deny_not_applied"
+    ]
     assert warnings(sme.approve().becomes("Synced")) == []
     assert callers() == {"invoice-desk": "deny"}
 
@@ -304,6 +326,7 @@ def test_removing_a_deny_with_no_id_widens(team, expert, has_export):
 
 def test_a_caller_stays_ready_while_asking_for_its_id_fails(team, expert, callers, embedded, proxy):
     embedded.apply(package()).checked()
+    team.reserve_names()
     desk = team.package()
     desk.becomes("Synced")
     proxy.fault = when(lambda e: e.is_write and b"escalationContact" not in e.body, answer(500))

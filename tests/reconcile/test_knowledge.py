@@ -206,6 +206,7 @@ def test_the_finalizer_is_put_back_after_a_replace(team, edit):
 
 def test_ignore_does_not_adopt_a_strangers_agent(team, embedded, proxy):
     embedded.apply(package({EMAIL: "any"})).checked()
+    team.reserve_names()
     desk = team.package({"spec.sync.ignore": ["spec.agent"]})
     assert "never managed" in condition(desk.becomes("AwaitingApproval"))["message"]
     desk.stop().becomes("NameConflict")
@@ -218,9 +219,8 @@ def test_ignore_does_not_adopt_a_strangers_agent(team, embedded, proxy):
 def test_a_copied_first_apply_annotation_proves_nothing(team, desk, proxy):
     copied = {"metadata.annotations": desk.get()["metadata"]["annotations"]}
     desk.edit({"spec.sync.onDelete": "Orphan"}).delete()
-    team.package(copied, {"metadata.namespace": team.add_namespace(), DAILY: 5}).becomes(
-        "AwaitingApproval"
-    )
+    elsewhere = {"metadata.namespace": team.add_namespace(), "spec.mailbox": None}
+    team.package(copied, elsewhere, {DAILY: 5}).becomes("AwaitingApproval")
     assert len(proxy.writes) == 1
 
 
@@ -248,7 +248,7 @@ def test_an_agent_stopped_in_the_console_is_not_made_again_after_a_loss(desk, em
     ids=str,
 )
 def test_an_agent_is_not_handed_to_a_resource_that_would_not_take_it(team, desk, embedded, edit):
-    other = team.package({"metadata.namespace": team.add_namespace()}, edit)
+    other = team.package({"metadata.name": "other", "spec.package.name": desk.name}, edit)
     other.sync()
     desk.delete()
     assert reason(other.sync()) in ("AwaitingApproval", "Suspended")

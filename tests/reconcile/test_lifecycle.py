@@ -4,11 +4,12 @@ import json
 
 from agentpackage.core.data import at
 from hack.processes import until
-from tests.support.documents import SME, package_resource
-from tests.support.proxy import answer, on_writes, rewrite, when
+from tests.support.documents import SME, edited, package_resource
+from tests.support.proxy import answer, forward, on_writes, rewrite, when
 from tests.support.team import condition, failures, reason
 
 DAILY = "spec.agent.limits.maxDailyUsageCost"
+LEVEL = "spec.agent.autonomy.level"
 VERSION = "spec.package.version"
 
 
@@ -127,15 +128,27 @@ def test_an_invalid_spec_causes_no_request(team, proxy):
     assert not [seen for seen in proxy.seen if "invoice-desk" in seen.path or seen.is_write]
 
 
-def test_a_sticky_value_that_is_no_longer_declared_gets_a_warning(team, embedded):
-    desk = team.package({"spec.agent.autonomy.level": "full"})
+def test_a_sticky_value_that_is_narrower_than_its_default_stays_with_a_warning(team, embedded):
+    desk = team.package({"spec.agent.autonomy.level": "investigate_only"})
     desk.becomes("Synced")
 
     [warning] = desk.edit({"spec.agent.autonomy": None}).becomes("Synced")["warnings"]
-    assert "stays at full" in warning["message"]
-    assert "stays at full" in desk.event("SpecWarning")["message"]
-    assert embedded.agent()["autonomy"] == {"level": "full"}
+    assert "stays at investigate_only" in warning["message"]
+    assert "stays at investigate_only" in desk.event("SpecWarning")["message"]
+    assert embedded.agent()["autonomy"] == {"level": "investigate_only"}
     assert "warnings" not in desk.edit({"spec.agent.autonomy.level": "auto_low"}).becomes("Synced")
+
+
+def test_a_platforms_own_default_for_a_sticky_value_is_kept(team, embedded, proxy):
+    async def with_a_default(exchange):
+        exchange.body = json.dumps(edited(exchange.json, {LEVEL: "auto_low"})).encode()
+        return await forward(exchange)
+
+    proxy.fault = on_writes(with_a_default, times=1)
+    desk = team.package({"spec.agent.autonomy": None, "spec.sync.onDrift": "Correct"})
+    desk.becomes("Synced")
+    assert "drift" not in desk.edit({DAILY: 5}).sync()
+    assert (embedded.agent()["autonomy"], len(proxy.writes)) == ({"level": "auto_low"}, 2)
 
 
 def test_new_design_evidence_is_sent_but_is_never_drift(team, embedded):

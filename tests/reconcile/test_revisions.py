@@ -38,6 +38,7 @@ def wait_for_checks(proxy, number):
 
 def test_each_change_is_recorded_with_its_cause(team, embedded):
     embedded.apply(package()).checked()
+    team.reserve_names()
     desk = team.package({"spec.sync": {"onDrift": "Correct", "platform": team.name}})
     desk.becomes("Synced")
     commit = {"metadata": {"annotations": {"org.opencontainers.image.revision": "abc123"}}}

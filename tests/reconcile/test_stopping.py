@@ -86,6 +86,7 @@ def test_a_stop_that_fails_says_so_and_is_retried(desk, embedded, proxy):
 
 def test_a_stop_works_on_a_restored_resource(team, embedded):
     embedded.apply(package()).checked()
+    team.reserve_names()
     desk = team.package({"metadata.annotations": {names.STOP: "from the backup"}})
     desk.becomes("Stopped")
     assert not embedded.agent()["isActive"]

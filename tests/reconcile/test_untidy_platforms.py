@@ -78,6 +78,7 @@ def test_a_definition(team, embedded, habit):
 
 def test_an_agent_that_was_trimmed_is_adopted_with_no_write(team, embedded, proxy):
     embedded.apply(package()).checked()
+    team.reserve_names()
     proxy.fault = trims()
     team.package().becomes("Synced")
     assert proxy.writes == []

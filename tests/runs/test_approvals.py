@@ -120,3 +120,17 @@ def test_an_approval_that_nobody_answers_goes_up_and_then_fails_the_run(platform
     assert asked == [("standard", "escalated"), ("senior", "escalated"), ("admin", "expired")]
     assert failure(run) == ("failed", "hitl-cancelled")
     assert office.calls == []
+
+
+def test_records_show_a_keys_name_also_once_the_key_is_gone(platform, model):
+    keys = platform.tenant["keys"]
+    platform.add_key("desk", name="help desk", scopes=["runs.start"])
+    platform.add_key("lead", name="finance lead", scopes=["runs.approve"])
+    platform.clerk()
+    model.says(call("pay_invoice", invoice="A-1", usd=40), "Paid.")
+    run = platform.decided(platform.run(token="desk"), token="lead")
+    platform.edit_tenant({"keys": keys})
+
+    shown = platform.shown(run)
+    [asked] = (step["approval"] for step in shown["steps"] if step["type"] == "approval")
+    assert (shown["startedByKey"], asked["decision"]["decidedBy"]) == ("help desk", "finance lead")

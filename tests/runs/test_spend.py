@@ -158,3 +158,25 @@ def test_a_crash_keeps_what_was_reserved_and_repeats_no_call(process, model, off
     model.says(pay, "Paid.")
     assert process.decided(waiting)["output"]["response"]["content"] == "Paid."
     assert len(office.calls) == 2
+
+
+def test_reasoning_that_only_the_total_counts_is_charged_and_reserved(platform, model):
+    platform.clerk(NO_TOOLS, {DAY: 1})
+    model.says(Turn("Done.", usage=(100, 20), reasoning=20_000))
+
+    started = [platform.run(wait=False) for _ in range(40)]
+    ends = {failure(platform.reaches(run, "completed", "failed")) for run in started}
+
+    charged = len(model.requests) * 20_120 * 10 / 10**6
+    assert ends == {("completed", None), ("failed", "budget-exceeded")}
+    assert 0.5 < charged <= 1
+    assert platform.metric(SPENT) == pytest.approx(charged)
+
+
+def test_one_agents_long_reasoning_costs_another_no_room(platform, model):
+    platform.clerk(NO_TOOLS)
+    platform.clerk(NO_TOOLS, {"metadata.name": "modest", DAY: 0.05})
+    model.says(Turn("Done.", reasoning=100_000))
+    platform.run()
+    model.says(Turn("Done.", reasoning=100))
+    assert [platform.run("package/modest")["status"] for _ in range(3)] == ["completed"] * 3

@@ -18,6 +18,7 @@ def check_isolation(pod, uid):
 
 def check_examples_go_ready(stack, pods):
     stack.cluster.kubectl("apply", "--server-side", "-f", EXAMPLES / "agents")
+    stack.cluster.run("agentpkg", "approve", "--all", "--yes")
     ready = stack.cluster.kubectl("wait", "--for=condition=Ready", "agentpkg", "--all")
     assert ready.count("condition met") == 5
     for pod in pods:

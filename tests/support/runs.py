@@ -37,7 +37,13 @@ class Runner(Embedded):
 
     def __init__(self, folder, model_url, office_url):
         super().__init__(folder)
-        scopes = ["mailboxes.bind", "escalation.configure", "runs.start", "runs.approve"]
+        scopes = [
+            "agents.write",
+            "mailboxes.bind",
+            "escalation.configure",
+            "runs.start",
+            "runs.approve",
+        ]
         keys = [
             {**self.tenant["keys"][0], "scopes": scopes},
             {"token": STARTER, "scopes": ["runs.start"]},

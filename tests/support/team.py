@@ -8,7 +8,7 @@ from agentpackage.core.data import at
 from agentpackage.kube.client import METADATA_ONLY
 from agentpackage.resources import names
 from agentpackage.resources.kinds import KINDS
-from agentpackage.resources.revision import TIME, Owner, label_of
+from agentpackage.resources.revision import FORMER_NAMESPACE_LABEL, TIME, Owner, label_of
 from hack.generate import NAMESPACE
 from hack.processes import until
 from tests.support.background import repeating
@@ -144,6 +144,12 @@ def failures(status):
     return {(f["stage"], f["code"], f["path"]) for f in status.get("preflightFailures", [])}
 
 
+def tombstones(cluster, namespace):
+    selector = quote(f"{FORMER_NAMESPACE_LABEL}={namespace}")
+    path = f"{names.AGENT_REVISION.path(NAMESPACE)}?labelSelector={selector}"
+    return cluster.call("GET", path).checked()["items"]
+
+
 class Team:
     def __init__(self, cluster, url, key, project, name=None):
         self.cluster, self.name = cluster, name or unique("team")
@@ -153,6 +159,9 @@ class Team:
         spec = {
             "outermind": {"url": f"{url}/api", "exportPath": EXPORT_PATH, "keySecret": secret},
             "kindgi": {"url": url, "projectId": project, "keySecret": secret},
+            # tests/defaults has what a default install does. Ports are used again, names are not.
+            "approval": "Never",
+            "tenant": self.name,
             "checkIntervalSeconds": 1,
             "requestsPerSecond": 500,
         }
@@ -180,6 +189,12 @@ class Team:
     def configure(self, edit):
         """Returns once the operator has seen the edit."""
         return self.platform.edit({f"spec.{path}": v for path, v in edit.items()}).until(bool)
+
+    def reserve_names(self):
+        """Every agent on the platform is then this team's to see, and to take over."""
+        granted = {"mailboxBinding": True, "smeAgents": True}
+        granted["smeInvocationPolicyModes"] = ["explicit_callers", "all_internal_eligible"]
+        self.configure({"access": [{"ceiling": {"names": ["*"], "capabilities": granted}}]})
 
     def own(self, resource, *edits):
         ours = {"metadata.namespace": self.namespace, "spec.sync.platform": self.name}

@@ -1,5 +1,5 @@
 {{- if include "agentpackage.embedded" . }}
-{{- $key := merge (dict "tokenFile" "/etc/agentpackage-key/token") .Values.embedded.key }}
+{{- $key := merge (dict "tokenFile" "/etc/agentpackage-key/token") .Values.embedded.key (dict "name" "operator") }}
 {{- $keys := prepend (.Values.embedded.tenant.keys | default list) $key }}
 # Empty here, and filled in by the operator. So the key is the same after any upgrade or sync.
 apiVersion: v1

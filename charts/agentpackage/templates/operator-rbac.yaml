@@ -44,12 +44,14 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
-  # To tell the deletion of a CRD from that of an agent or a stop.
+  # To know that they are current, and to tell a CRD's deletion from an agent's or a stop's.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     resourceNames:
       - agentpackages.provisioning.outermind.ai
       - agentdefinitions.agentpackage.dev
+      - agentplatforms.agentpackage.dev
+      - agentrevisions.agentpackage.dev
       - agentstops.agentpackage.dev
     verbs: [get]
   # To know whether the names of approvers are checked.

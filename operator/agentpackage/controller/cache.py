@@ -4,18 +4,17 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from agentpackage.controller.cached import CachedResource, Claim, cached, shrink, version_of
+from agentpackage.controller.mailboxes import Bindings
 from agentpackage.controller.references import References
 from agentpackage.core.data import Json
 from agentpackage.core.problem import Problem
 from agentpackage.kube.client import NAMESPACE
 from agentpackage.resources.kinds import KINDS
 from agentpackage.resources.names import AGENT_PLATFORM, AGENT_STOP, ResourceType
-from agentpackage.resources.platform import PlatformSpec, parse_platform
+from agentpackage.resources.platform import PlatformSpec, Target, Tenant, parse_platform
 
 AGENT_KINDS = {kind.api: kind for kind in KINDS}
 WATCHED = (*AGENT_KINDS, AGENT_PLATFORM, NAMESPACE, AGENT_STOP)
-# An install that was only partly upgraded lacks the right to watch these.
-OPTIONAL = (AGENT_STOP,)
 
 
 @dataclass(frozen=True)
@@ -44,14 +43,32 @@ class Cache:
         self.references = References(self.claimants)
         self.listener: Listener | None = None
         self._namespaces: dict[str, str] = {}  # each one's uid, by name
-        self._claimants: dict[Claim, tuple[str, ...]] = {}
+        # By kind and agent, on whichever AgentPlatform.
+        self._named: dict[tuple[str, str], tuple[str, ...]] = {}
+        # Each holder is a namespace, an AgentPlatform and a target.
+        self.mailboxes: Bindings[tuple[str, str, str]] = Bindings()
 
     def spec(self, platform: str) -> PlatformSpec | None:
         found = self.platforms.get(platform)
         return found.parsed if found and not isinstance(found.parsed, list) else None
 
     def claimants(self, claim: Claim) -> list[CachedResource]:
-        return [self.agents[uid] for uid in self._claimants.get(claim, ())]
+        """The resources that name an agent on one AgentPlatform."""
+        return [entry for entry in self._namesakes(claim) if entry.claim == claim]
+
+    def rivals(self, entry: CachedResource) -> list[CachedResource]:
+        """The resources that name its agent, through any AgentPlatform. It is one of them."""
+
+        def shares_tenant(other: CachedResource) -> bool:
+            return any(a.may_be(b) for a in self._tenants(entry) for b in self._tenants(other))
+
+        return [
+            e for e in self._namesakes(entry.claim) if e.claim == entry.claim or shares_tenant(e)
+        ]
+
+    def tenant(self, platform: str, target: Target | str) -> Tenant:
+        spec = self.spec(platform)
+        return Tenant.at(target, spec.tenant if spec else None)
 
     def uids(self, api: ResourceType) -> set[str]:
         if api == NAMESPACE:
@@ -95,14 +112,28 @@ class Cache:
         for name in _named(uid, self._namespaces):
             del self._namespaces[name], self.labels[name]
 
+    def _namesakes(self, claim: Claim) -> list[CachedResource]:
+        return [self.agents[uid] for uid in self._named.get((claim.kind, claim.name), ())]
+
+    def _tenants(self, entry: CachedResource) -> list[Tenant]:
+        """Where it has applied its agent, and where its AgentPlatform leads now."""
+        spec = self.spec(entry.claim.platform)
+        declared = entry.kind.target(spec, {"projectId": entry.project}) if spec else None
+        targets = filter(None, (entry.applied_to, str(declared or "")))
+        return [self.tenant(entry.claim.platform, target) for target in targets]
+
     def _set_agent(self, old: CachedResource | None, new: CachedResource | None) -> None:
         if old:
             del self.agents[old.uid]
-            if rest := tuple(uid for uid in self._claimants.pop(old.claim) if uid != old.uid):
-                self._claimants[old.claim] = rest
+            key = old.claim.kind, old.claim.name
+            if rest := tuple(uid for uid in self._named.pop(key) if uid != old.uid):
+                self._named[key] = rest
+            self.mailboxes.remove(old.mailboxes, old.mailbox_holder)
         if new:
             self.agents[new.uid] = new
-            self._claimants[new.claim] = (*self._claimants.get(new.claim, ()), new.uid)
+            key = new.claim.kind, new.claim.name
+            self._named[key] = (*self._named.get(key, ()), new.uid)
+            self.mailboxes.add(new.mailboxes, new.mailbox_holder)
         self.references.update(old, new)
         if self.listener:
             self.listener.agent_changed(old, new)

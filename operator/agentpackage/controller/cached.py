@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from pydantic_core import from_json, to_json
 
+from agentpackage.controller.shared_fields import unshared
 from agentpackage.core.data import Json, at, items_at, put, without
 from agentpackage.core.plan import Effect
 from agentpackage.core.reason import CHECK_FAILED, PROGRESSING, Reason
@@ -18,6 +19,7 @@ from agentpackage.kube.decoding import DEEPEST, brackets
 from agentpackage.resources import names
 from agentpackage.resources.agent import AgentResource, outline
 from agentpackage.resources.kinds import AgentKind
+from agentpackage.resources.platform import mailbox_key
 
 KEPT_ANNOTATIONS = (
     *names.REQUESTS,
@@ -86,6 +88,11 @@ class CachedResource:
     has_failed_check: bool
     # Where it applied its agent, or "".
     applied_to: str
+    project: str | None
+    # What its agent has bound, or may have.
+    mailboxes: tuple[str, ...]
+    mailbox_holder: tuple[str, str, str]
+    shares_fields: bool
     has_finalizer: bool
     is_deleted: bool
     has_stray_name: bool
@@ -119,6 +126,7 @@ class CachedResource:
 
 def cached(kind: AgentKind[Any], raw: Json) -> CachedResource:
     """Reads raw fields only: it runs for each event, where the models would be too slow."""
+    shares_fields = unshared(raw["metadata"]) is not None
     stop_owners, raw = _stop_owners(raw["metadata"]), without_extras(raw)
     metadata, status = raw["metadata"], raw.get("status", {})
     annotations, conditions = (
@@ -129,13 +137,14 @@ def cached(kind: AgentKind[Any], raw: Json) -> CachedResource:
     whole = None if SHRUNK in raw else _encoded(raw)
     agent = at(status, "applied.name") or kind.format.name(kind.to_document(outline(raw)))
     applied_to = intern(at(status, "applied.target") or "")
+    platform, mailboxes = intern(at(raw, "spec.sync.platform") or "default"), _mailboxes(raw)
     return CachedResource(
         kind=kind,
         uid=metadata["uid"],
         namespace=intern(metadata["namespace"]),
         name=metadata["name"],
         version=version_of(raw),
-        claim=Claim(kind.api.kind, intern(at(raw, "spec.sync.platform") or "default"), agent),
+        claim=Claim(kind.api.kind, platform, agent),
         request=hash((metadata["generation"], *map(annotations.get, names.REQUESTS))),
         is_stopped=names.STOP in annotations,
         is_pending=_is_pending(metadata, status, reason),
@@ -147,6 +156,12 @@ def cached(kind: AgentKind[Any], raw: Json) -> CachedResource:
         is_declared_off=at(raw, IS_ACTIVE) is False,
         has_failed_check=any(c["reason"] == CHECK_FAILED for c in conditions.values()),
         applied_to=applied_to,
+        project=at(raw, "spec.projectId"),
+        mailboxes=mailboxes,
+        mailbox_holder=(metadata["namespace"], platform, at(status, "intent.target") or applied_to)
+        if mailboxes
+        else ("", "", ""),
+        shares_fields=shares_fields,
         has_finalizer=names.FINALIZER in metadata.get("finalizers", ()),
         is_deleted="deletionTimestamp" in metadata,
         has_stray_name=bool(names.stray_names(annotations)),
@@ -169,6 +184,7 @@ def shrink(raw: Json) -> Json:
     if "namespace" not in metadata or _encoded(lean := without_extras(raw)) is not None:
         return raw
     owners = [_only_stop(entry) for entry in metadata.get("managedFields", []) if _owns_stop(entry)]
+    owners = metadata["managedFields"] if unshared(metadata) else owners
     metadata = {**lean["metadata"], "managedFields": owners}
     kept = put(outline(lean), IS_ACTIVE, False) if at(raw, IS_ACTIVE) is False else outline(lean)
     return {**kept, "metadata": metadata, "status": raw.get("status", {}), SHRUNK: True}
@@ -203,11 +219,22 @@ def _essentials(raw: Json) -> Json:
     metadata, status = raw["metadata"], raw.get("status", {})
     kept = {key: value[:200] for key, value in metadata["annotations"].items()}
     plan = {"id": "", "action": "", "revision": at(status, "plan.revision")}
+    record = {key: at(status, f"record.{key}") for key in ("approval", "sticky")}
     return {
         **outline(raw),
         "metadata": {**metadata, "annotations": kept},
-        "status": {"applied": status.get("applied"), "plan": plan},
+        "status": {"applied": status.get("applied"), "plan": plan, "record": record},
     }
+
+
+def _mailboxes(raw: Json) -> tuple[str, ...]:
+    status = raw.get("status", {})
+    found = [at(status, "authority.mailbox")]
+    if not at(status, "record.wasRefused"):
+        found.append(at(status, "intent.mailbox"))
+    if "appliedVersion" in status and "authority" not in status:  # 0.1.0 did not report it.
+        found.append(at(raw, "spec.mailbox.address"))
+    return tuple({intern(mailbox_key(address)) for address in found if address})
 
 
 def _stop_owners(metadata: Json) -> StopOwners:

@@ -21,6 +21,7 @@ class Situation:
     was_sent: bool = False
     undoes_outside_stop: bool = False
     changes_stranger: bool = False
+    is_foreign: bool = False
     overwrites_unreadable: bool = False
     # The agent was stopped, and the stop went missing, as in a restore.
     lifts_lost_stop: bool = False
@@ -30,6 +31,10 @@ class Situation:
     moves_reference: bool = False
     # It only sends the ids of callers that were applied by name.
     only_sends_ids: bool = False
+    # It makes an agent that can do nothing but answer, within the default caps.
+    is_harmless: bool = False
+    # It takes over an agent that is already what the spec says.
+    only_adopts: bool = False
 
 
 def situation_of(
@@ -43,8 +48,9 @@ def situation_of(
     return Situation(
         plan,
         undoes_outside_stop=runs and is_off_elsewhere,
-        changes_stranger=state.ownership is Ownership.UNMANAGED and not is_hidden,
-        overwrites_unreadable=state.standing is Standing.UNKNOWN and (state.exists or is_restored),
+        changes_stranger=state.ownership is not Ownership.OURS and state.exists,
+        is_foreign=state.is_foreign,
+        overwrites_unreadable=state.is_garbled or is_restored,
     )
 
 
@@ -65,7 +71,7 @@ def decide(situation: Situation) -> Verdict:
     if situation.newly_misses or (situation.exceeds_ceiling and not situation.plan.only_narrows):
         return Verdict.REFUSE
     if situation.is_approved:
-        return Verdict.APPLY
+        return Verdict.KEEP if situation.only_adopts else Verdict.APPLY
     if situation.spec_changed:
         return Verdict.WAIT if why_it_waits(situation) else Verdict.APPLY
     is_free = situation.corrects_drift and not why_it_waits(situation)
@@ -74,6 +80,8 @@ def decide(situation: Situation) -> Verdict:
 
 def why_it_waits(situation: Situation) -> str | None:
     """The first of these hold whatever `approval` says."""
+    if situation.changes_stranger and situation.is_foreign:
+        return "it takes over an agent that is not this namespace's"
     if situation.undoes_outside_stop:
         return "it switches on an agent that was switched off on the platform"
     if situation.lifts_lost_stop:
@@ -88,7 +96,7 @@ def why_it_waits(situation: Situation) -> str | None:
         return None
     if situation.approval == "Always":
         return "every plan needs approval"
-    if situation.approval == "Widening" and situation.plan.widens:
+    if situation.approval == "Widening" and situation.plan.widens and not situation.is_harmless:
         return "it widens what the agent may do"
     return None
 
@@ -107,7 +115,7 @@ OFF = (Standing.OFF_BY_US, Standing.OFF_BY_OTHERS, Standing.ABSENT)
 
 
 def decide_stop(state: State, *, equals_spec: bool, is_confirmed: bool) -> Ending:
-    """An agent that equals the spec would be taken over at once, so it may be stopped too."""
+    """`equals_spec` says that the agent would be taken over at once. It may then be stopped too."""
     if state.standing in OFF:
         return Ending.ALREADY_OFF
     if state.ownership is Ownership.UNMANAGED and not equals_spec:

@@ -16,8 +16,9 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from agentpackage.controller import handlers
 from agentpackage.controller.bootstrap import bootstrap
-from agentpackage.controller.cache import OPTIONAL, WATCHED, Cache
+from agentpackage.controller.cache import WATCHED, Cache
 from agentpackage.controller.gauges import Snapshot
+from agentpackage.controller.installation import Installation
 from agentpackage.controller.reconcile.context import Context
 from agentpackage.controller.scheduling.dispatcher import Dispatcher
 from agentpackage.core.data import Json
@@ -43,9 +44,8 @@ class Operator:
     def __init__(self, kube: Kube, options: Options) -> None:
         self._kube, self._options = kube, options
         self._cache = Cache()
-        self._watches = Watches(
-            kube, WATCHED, self._cache, partial(handlers.register, self._cache), OPTIONAL
-        )
+        self._watches = Watches(kube, WATCHED, self._cache, partial(handlers.register, self._cache))
+        self._installation = Installation(kube, options.namespace)
         self._lease = Lease(kube, options.namespace, options.identity)
         self._events = Events(kube)
         self._dispatcher: Dispatcher | None = None
@@ -56,7 +56,7 @@ class Operator:
         self._take_signals()
         async with self._serving(), asyncio.TaskGroup() as group:
             leading = group.create_task(self._lead())
-            others = (self._watches.run(self._take_signals), self._events.run())
+            others = (self._watch(), self._events.run())
             background = [group.create_task(work) for work in others]
             await self._stopping.wait()
             leading.cancel()
@@ -64,6 +64,10 @@ class Operator:
             await self._lease.release()
             for task in background:
                 task.cancel()
+
+    async def _watch(self) -> None:
+        await self._installation.current()
+        await self._watches.run(self._take_signals)
 
     async def _lead(self) -> None:
         # Ownership can only be decided with every claimant in view.
@@ -110,13 +114,16 @@ class Operator:
 
     async def _liveness(self, _request: web.Request) -> web.Response:
         queues = self._dispatcher.queues.values() if self._dispatcher else ()
-        faults = [f"the watch of {plural} is dead" for plural in self._watches.health.dead()]
+        dead = [] if self._installation.fault else self._watches.health.dead()
+        faults = [f"the watch of {plural} is dead" for plural in dead]
         faults += [
             f"a worker of {q.platform} hangs" for q in queues if q.is_stuck(time.monotonic())
         ]
         return web.Response(status=503 if faults else 200, text="\n".join(faults) or "ok")
 
     async def _readiness(self, _request: web.Request) -> web.Response:
+        if self._installation.fault:
+            return web.Response(status=503, text=self._installation.fault)
         faults = [f"the watch of {plural} is failing" for plural in self._watches.health.stale()]
         faults += [] if self._watches.are_complete else ["listing"]
         return web.Response(status=503 if faults else 200, text="\n".join(faults) or "ok")

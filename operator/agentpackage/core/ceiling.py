@@ -58,6 +58,11 @@ class Ceiling(Model):
     )
     capabilities: Capabilities = Field(Capabilities(), description="What must be granted by name.")
 
+    def admits(self, agent: str, project: str | None) -> bool:
+        """Whether the agent may be dealt with at all, whatever it is allowed to do."""
+        projects = self.projects and [one.lower() for one in self.projects]
+        return covers(self.names, agent) and (not project or covers(projects, project))
+
 
 def excess(bound: str, path: str, message: str) -> Problem:
     return Problem(f"{bound}_not_in_ceiling", path, message, Stage.CEILING)

@@ -1,8 +1,8 @@
 """What a vendor fills in, so that the reconciler never asks which kind it has in hand."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Generic, Protocol, TypeVar
+from typing import ClassVar, Generic, Protocol, TypeVar
 
 from agentpackage.core.authority import Authority
 from agentpackage.core.ceiling import Ceiling
@@ -14,6 +14,16 @@ from agentpackage.core.reason import Reason
 from agentpackage.core.requirements import Requirements
 
 Doc = TypeVar("Doc", bound=Model)
+
+
+@dataclass(frozen=True)
+class StickyBounds:
+    """How wide the sticky values that a spec leaves out may be. With neither, their defaults."""
+
+    # By path, as our last apply left them.
+    last: Mapping[str, Json] = field(default_factory=dict)
+    # The paths that an earlier spec set, and that go back to their defaults now.
+    granted: Collection[str] = ()
 
 
 class Kind(Protocol[Doc]):
@@ -44,7 +54,27 @@ class Kind(Protocol[Doc]):
     def sticky(self, doc: Doc) -> dict[str, Json]:
         """The values that outlive their declaration, by path."""
 
+    def taken_back(
+        self, declared: Doc, merged: Doc, ignore: Collection[str], bounds: StickyBounds
+    ) -> Doc:
+        """`merged`, with no sticky value that is wider than it may be."""
+        return merged
+
+    def is_default(self, doc: Doc, path: str) -> bool:
+        """Whether a sticky value is what leaving it out means for a new agent."""
+        return False
+
+    def bounded_values(self, doc: Doc) -> dict[str, Json]:
+        """The sticky values that bear on authority, by path."""
+        return {}
+
     def changes(self, old: Doc | None, new: Doc) -> list[Change]: ...
+
+    def pin_changes(
+        self, live: "Live[Doc] | None", new: Doc, pins: Mapping[str, str]
+    ) -> list[Change]:
+        """What the platform's own choice of tool versions adds to the changes."""
+        return []
 
     def fingerprint(self, doc: Doc) -> str:
         """The same for a document and for the live agent that applying it leaves behind."""
@@ -60,29 +90,49 @@ class Kind(Protocol[Doc]):
 
     def authority(self, doc: Doc) -> Authority: ...
 
+    def is_harmless(self, doc: Doc) -> bool:
+        """Whether it has nothing to act with or to read, and no bound above its default."""
+
+    def mailbox(self, doc: Doc) -> str | None:
+        return None
+
 
 @dataclass(frozen=True)
-class Live(Generic[Doc]):
+class _Seen:
+    # For a write that must not land if the agent has changed since. Few platforms offer one.
+    etag: str | None = field(default=None, kw_only=True, compare=False)
+
+
+@dataclass(frozen=True)
+class Live(_Seen, Generic[Doc]):
     """What serves, or last served, and whether it runs."""
 
     doc: Doc
     running: bool
     agent_id: str | None = None
     tools: dict[str, str] = field(default_factory=dict)
+    exists: ClassVar[bool] = True
 
 
 @dataclass(frozen=True)
-class Absent:
+class Absent(_Seen):
     """The platform has no agent of this name."""
 
+    exists: ClassVar[bool] = False
+    running: ClassVar[bool] = False
+
 
 @dataclass(frozen=True)
-class Unknown:
+class Unknown(_Seen):
     """The platform answers, but does not show this agent in a form that we can compare."""
 
     why: str
     exists: bool = False  # True if it shows that there is one
-    is_off: bool = False  # True if it shows that much
+    running: bool | None = None
+    # It does show the agent, in a form that is not valid.
+    is_garbled: bool = False
+    # A list that looks whole lacks it. Such a list is not documented, and may mislead.
+    is_unlisted: bool = False
 
 
 Observation = Live[Doc] | Absent | Unknown
@@ -106,6 +156,13 @@ class Refused:
     problems: list[Problem]
 
 
+@dataclass(frozen=True)
+class Resolved:
+    refusal: Refused | None
+    # The version that each tool would get, as far as the platform shows it.
+    pins: Mapping[str, str] = field(default_factory=dict)
+
+
 class PlatformError(Exception):
     """A call failed. The message never holds a key, and is the same for the same fault."""
 
@@ -114,6 +171,10 @@ class PlatformError(Exception):
 
 class UnauthorizedError(PlatformError):
     reason = Reason.UNAUTHORIZED
+
+
+class ChangedError(PlatformError):
+    """The agent is no longer as it was read, so the write was not made."""
 
 
 class Client(Protocol[Doc]):
@@ -140,8 +201,12 @@ class Client(Protocol[Doc]):
         """What looks as if it would be refused. It is for a reviewer, and holds nothing back."""
         return []
 
-    async def apply(self, doc: Doc) -> Done | Held | Refused:
-        """Make this serve. It is safe to repeat."""
+    async def resolve(self, doc: Doc) -> Resolved | None:
+        """Preflight, on a platform where its reads also show what tools would be pinned to."""
+        return None
+
+    async def apply(self, doc: Doc, etag: str | None = None) -> Done | Held | Refused:
+        """Make this serve. It is safe to repeat. With an `etag`, it may raise ChangedError."""
 
     async def deactivate(
         self, name: str, applied: Doc | None, seen: Live[Doc] | None = None

@@ -1,11 +1,20 @@
 """Holds a declared agent against the live one. The operator and `agentpkg plan` both start here."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Generic
 
 from agentpackage.core.data import Json, within
-from agentpackage.core.interfaces import Absent, Doc, Kind, Live, Observation, Refused, Unknown
+from agentpackage.core.interfaces import (
+    Absent,
+    Doc,
+    Kind,
+    Live,
+    Observation,
+    Refused,
+    StickyBounds,
+    Unknown,
+)
 from agentpackage.core.plan import Change, Effect, Plan, widest_first
 from agentpackage.core.problem import Problem
 from agentpackage.core.rewriting import aligned, rewrite_id
@@ -14,7 +23,11 @@ from agentpackage.core.text import summary
 SWITCH_ON = Change("", "switched off", "switched on", Effect.WIDENS)
 SWITCHED_OFF = Change("", "switched on", "switched off", Effect.NARROWS)
 OVERWRITE = Change("", "a live state that cannot be read", "the whole spec", Effect.WIDENS)
+TAKE_OVER_UNSEEN = Change(
+    "", "someone else's agent, which is not shown", "the whole spec", Effect.WIDENS
+)
 GONE = Change("", "an agent", None, Effect.NARROWS)
+DEFAULT_BOUNDS = StickyBounds()
 
 
 @dataclass(frozen=True)
@@ -26,6 +39,8 @@ class Comparison(Generic[Doc]):
     desired: Doc
     # Differences that the platform is known to make to what it is sent, by `rewrite_id`.
     rewrites: Collection[str] = ()
+    # The tool versions that the desired agent would get. None leaves them out of the plan.
+    pins: Mapping[str, str] | None = None
 
     @property
     def live(self) -> Doc | None:
@@ -37,23 +52,30 @@ class Comparison(Generic[Doc]):
 
     @property
     def switches_on(self) -> bool:
-        return self.live is not None and not self.is_running and self.kind.runs(self.desired)
+        is_off = self.observed.exists and self.observed.running is False
+        return is_off and self.kind.runs(self.desired)
 
     def plan(self, *, with_records: bool = False) -> Plan:
         """`with_records` adds what a platform need not give back, and so may differ for ever."""
-        changes = self.kind.changes(self.live, self.desired)
         if isinstance(self.observed, Absent):
-            return Plan(widest_first(changes), creates=True)
+            return Plan(widest_first(self._changes(None, self.desired)), creates=True)
         if isinstance(self.observed, Unknown):
-            return Plan(widest_first([OVERWRITE, *(change for change in changes if change.path)]))
+            return self._whole(OVERWRITE, self.desired)
+        changes = self._changes(self.observed, self.desired)
         changes = [c for c in changes if c.drifts or with_records]
         changes = [c for c in changes if not self._is_rewrite(c.path, c.new, c.old)]
         return Plan(widest_first([SWITCH_ON, *changes] if self._is_withdrawn else changes))
 
+    def blind_plan(self) -> Plan:
+        """For an agent of which the reader may learn nothing, but that it would be started."""
+        return self._whole(TAKE_OVER_UNSEEN, self.declared)
+
     def drift(self) -> tuple[Change, ...]:
         """The edits that would turn the desired agent into the live one."""
+        if isinstance(self.observed, Absent):
+            return (GONE,)
         if self.live is None:
-            return (GONE,) if isinstance(self.observed, Absent) else ()
+            return (SWITCHED_OFF,) if self.switches_on else ()
         changes = [c for c in self.kind.changes(self.desired, self.live) if c.drifts]
         changes = [c for c in changes if not self._is_rewrite(c.path, c.old, c.new)]
         return widest_first([SWITCHED_OFF, *changes] if self._is_withdrawn else changes)
@@ -66,13 +88,24 @@ class Comparison(Generic[Doc]):
         found = [*self.kind.warnings(self.declared, self.live), *self._left_behind(once_declared)]
         return [w for w in found if not any(within(w.path, path) for path in ignore)]
 
+    def _changes(self, live: Live[Doc] | None, doc: Doc) -> list[Change]:
+        changes = self.kind.changes(live.doc if live else None, doc)
+        return changes + ([] if self.pins is None else self.kind.pin_changes(live, doc, self.pins))
+
+    def _whole(self, first: Change, doc: Doc) -> Plan:
+        fields = (change for change in self._changes(None, doc) if change.path)
+        return Plan(widest_first([first, *[SWITCH_ON] * self.switches_on, *fields]))
+
     def _left_behind(self, once_declared: Collection[str]) -> Iterator[Problem]:
-        declared, kept = self.kind.sticky(self.declared), self.kind.sticky(self.desired)
-        for path in once_declared:
-            if path not in declared and (path in kept or isinstance(self.observed, Unknown)):
-                value = summary(kept.get(path, "its last value"))
-                message = f"is no longer declared, and stays at {value}; declare it to change it"
-                yield Problem("sticky_value_kept", path, message)
+        """What Git once gave and cannot take back, and what is wider than its default."""
+        kind = self.kind
+        declared, kept = kind.sticky(self.declared), kind.sticky(self.desired)
+        for path in sorted(kept.keys() - declared.keys()):
+            bounded = kind.taken_back(self.declared, self.desired, (), DEFAULT_BOUNDS)
+            is_wide = kind.sticky(bounded)[path] != kept[path]
+            if is_wide or (path in once_declared and not kind.is_default(self.desired, path)):
+                message = f"is not declared, and stays at {summary(kept[path])}"
+                yield Problem("sticky_value_kept", path, f"{message}; declare it to change it")
 
     def _is_rewrite(self, path: str, ours: Json, theirs: Json) -> bool:
         return bool(self.rewrites) and rewrite_id(path, ours, theirs) in self.rewrites
@@ -91,12 +124,16 @@ def compare(
     *,
     stopped_by_us: bool = False,
     rewrites: Collection[str] = (),
+    bounds: StickyBounds = DEFAULT_BOUNDS,
+    pins: Mapping[str, str] | None = None,
 ) -> Comparison[Doc]:
     live = observed.doc if isinstance(observed, Live) else None
     if live and ignore and stopped_by_us and kind.runs(declared):
         # `ignore` keeps other people's edits. Our own stop is not one of them.
         live = kind.switched_on(live)
     desired = kind.merge(declared, live, ignore)
+    if not isinstance(observed, Absent):
+        desired = kind.taken_back(declared, desired, ignore, bounds)
     if isinstance(observed, Live):
         observed = replace(observed, doc=aligned(observed.doc, desired))
-    return Comparison(kind, declared, observed, desired, rewrites)
+    return Comparison(kind, declared, observed, desired, rewrites, pins)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from agentpackage.core.data import Json, loads
+from agentpackage.core.text import summary
 from agentpackage.embedded.store import Store
 from agentpackage.embedded.tenant import Caller, Tenant
 
@@ -15,6 +16,13 @@ class RefusalError(Exception):
     def __init__(self, status: int, code: str, message: str, **details: Json) -> None:
         super().__init__(message)
         self.status, self.code, self.details = status, code, details
+
+
+def out_of_sight(code: str, name: str) -> RefusalError:
+    """The same whether or not the agent exists. `outsideKey` keeps a client from taking it for
+    proof that nothing runs."""
+    message = f"there is no agent {summary(name)} within this key's ceiling"
+    return RefusalError(404, code, message, outsideKey=True)
 
 
 @dataclass(frozen=True)

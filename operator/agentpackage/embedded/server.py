@@ -17,6 +17,7 @@ from aiohttp.typedefs import Handler
 from yarl import URL
 
 from agentpackage.core.data import digest
+from agentpackage.embedded import etags
 from agentpackage.embedded.call import Call, RefusalError, Reply
 from agentpackage.embedded.kindgi import publishing, reading, releases
 from agentpackage.embedded.outermind import provisioning
@@ -27,9 +28,11 @@ from agentpackage.embedded.tenant import TenantFile
 log = logging.getLogger(__name__)
 
 MAX_BODY_BYTES = 8 * 2**20
-ROUTES = provisioning.ROUTES | reading.ROUTES | publishing.ROUTES | releases.ROUTES
+AGENT_ROUTES = provisioning.ROUTES | reading.ROUTES | publishing.ROUTES | releases.ROUTES
+ETAG = web.RequestKey("etag", str)
 
 Route = Callable[[Call], Reply]
+Tagger = Callable[[Call], str | None]
 
 
 @dataclass(frozen=True)
@@ -38,13 +41,29 @@ class _Platform:
     store: Store
     runs: Host
 
-    async def handle(self, route: Route, request: web.Request) -> web.Response:
+    async def handle(self, route: Route, tag: Tagger, request: web.Request) -> web.Response:
         call, writes = await self._call(request), request.method != "GET"
+        if writes and not call.caller.may_write:
+            message = "writing an agent needs a key with the scope agents.write"
+            is_kindgi = request.path.startswith("/v1")
+            raise RefusalError(403, "permission-denied" if is_kindgi else "scope_missing", message)
+
+        def conditional(call: Call) -> Reply:
+            if etag := tag(call):
+                etags.require(request.headers, etag)
+            return route(call)
+
         try:
             with self.store.transaction(writes=writes):
-                if writes and (key := request.headers.get("Idempotency-Key")):
-                    return self._once(route, call, digest(call.caller.id, request.path, key))
-                return _response(*_encoded(route(call)))
+                if not writes:
+                    request[ETAG] = tag(call) or ""  # First, so that a 404 has it too.
+                    return _response(*_encoded(route(call)))
+                if key := request.headers.get("Idempotency-Key"):
+                    done = self._once(conditional, call, digest(call.caller.id, request.path, key))
+                else:
+                    done = _response(*_encoded(conditional(call)))
+                request[ETAG] = tag(call) or ""
+                return done
         finally:
             self.runs.agents_changed()
 
@@ -104,6 +123,8 @@ async def _envelope(request: web.Request, handler: Handler) -> web.StreamRespons
             *_encoded((refusal.status, {"error": body | {"requestId": request_id}}))
         )
     response.headers["X-Request-Id"] = request_id
+    if etag := request.get(ETAG):
+        response.headers["ETag"] = etag
     return response
 
 
@@ -144,9 +165,10 @@ def _application(platform: _Platform) -> web.Application:
     app = web.Application(middlewares=[_envelope], client_max_size=MAX_BODY_BYTES + 1)
     app.router.add_get("/health", _health)
     app.router.add_get("/metrics", platform.metrics)
-    for (method, path), route in ROUTES.items():
+    for (method, path), route in AGENT_ROUTES.items():
+        handler = partial(platform.handle, route, partial(etags.of, path))
         # By default a placeholder does not match braces, and an agent's id may have them.
-        app.router.add_route(method, path.replace("}", ":[^/]+}"), partial(platform.handle, route))
+        app.router.add_route(method, path.replace("}", ":[^/]+}"), handler)
     for (method, path), name in RUN_ROUTES.items():
         app.router.add_route(method, path, partial(platform.handle_run, name))
     return app

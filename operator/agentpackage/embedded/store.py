@@ -101,6 +101,15 @@ class Store:
         query = "SELECT body FROM versions WHERE agent_id = ? ORDER BY rowid"
         return [json.loads(body) for body in self._column(query, agent_id)]
 
+    def definition_state(self, agent_id: str) -> list[Json]:
+        """It changes with each write to the agent, and is empty if there is no such agent."""
+        query = (
+            "SELECT version || coalesce(json_extract(body, '$.unregisteredAt'), '') FROM versions"
+            " WHERE agent_id = ?1 UNION ALL SELECT max(rowid) FROM promotions WHERE agent_id = ?1"
+            " GROUP BY agent_id ORDER BY 1"
+        )
+        return self._column(query, agent_id)
+
     def save_version(self, row: Json) -> None:
         query = (
             "INSERT INTO versions VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET body = excluded.body"

@@ -20,14 +20,19 @@ from agentpackage.transport.secrets import key_from
 
 log = logging.getLogger(__name__)
 
-Scope = Literal["mailboxes.bind", "escalation.configure", "runs.start", "runs.approve"]
+Scope = Literal[
+    "agents.write", "mailboxes.bind", "escalation.configure", "runs.start", "runs.approve"
+]
 ToolVersion = Annotated[str, Matches(r"\d+\.\d+\.\d+", "must be a version such as 1.2.0")]
 
 
 class Key(Model):
+    name: Filled | None = Field(None, max_length=100, description="What records call it.")
     token: Filled | None = None
     token_file: Filled | None = Field(None, description="Relative to the tenant file.")
-    scopes: list[Scope] = []
+    scopes: list[Scope] = Field(
+        [], description="A key that has only runs.* scopes cannot write agents."
+    )
     ceiling: Ceiling | None = None
     reviewer_role: Role = Field("standard", description="For a gate that asks for a higher one.")
 
@@ -71,6 +76,23 @@ class Caller:
     id: str  # a hash of the token, safe to store
     key: Key
 
+    @property
+    def name(self) -> str:
+        return self.key.name or unnamed(self.id)
+
+    @property
+    def may_write(self) -> bool:
+        scopes = self.key.scopes
+        return not scopes or not all(scope.startswith("runs.") for scope in scopes)
+
+    def may_see(self, agent: str, project: str | None = None) -> bool:
+        """Whatever lies outside a key's `names` and `projects` does not exist for it."""
+        return self.key.ceiling is None or self.key.ceiling.admits(agent, project)
+
+
+def unnamed(key_id: str) -> str:
+    return f"key-{key_id[:8]}"
+
 
 class TenantFile:
     """Read again when it or a token file changes. After a bad edit, the last good one stays."""
@@ -88,6 +110,11 @@ class TenantFile:
             except TenantError as error:
                 log.error("Keeping the last good tenant: %s", error)
         return self._tenant
+
+    @property
+    def files(self) -> list[Path]:
+        """Itself, and those that hold its keys' tokens."""
+        return [path.absolute() for path in self._watched]
 
     def caller(self, token: str) -> Caller | None:
         """Every key is compared, and by hash, so the time taken says nothing about any of them."""

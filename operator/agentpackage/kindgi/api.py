@@ -42,9 +42,13 @@ class Api:
 
     async def read(self, path: str, **query: str) -> dict[str, Json] | Unknown | None:
         """None if the platform says that there is no such thing."""
-        answer = await self.http.get(path, **query)
+        return self.row_in(await self.http.get(path, **query))
+
+    def row_in(self, answer: Answer) -> dict[str, Json] | Unknown | None:
         if answer.ok and isinstance(answer.body, dict):
             return answer.body
+        if answer.is_outside_key:
+            return Unknown(answer.message)
         if answer.status == 403:
             return HIDDEN
         code = code_of(answer)
@@ -92,8 +96,8 @@ class Api:
             query = {**query, "cursor": str(at(page, "nextCursor"))}
         raise PlatformError(f"{self.http.url} sent more than {MOST_PAGES} pages of one list")
 
-    async def write(self, path: str, body: Json) -> Answer:
-        answer = await self.http.post(path, body, idempotency_key=True)
+    async def write(self, path: str, body: Json, etag: str | None = None) -> Answer:
+        answer = await self.http.post(path, body, etag, idempotency_key=True)
         if not isinstance(answer.body, dict) or code_of(answer) in PASSING:
             raise self.unexpected(answer)
         return answer

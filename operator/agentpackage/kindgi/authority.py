@@ -1,8 +1,10 @@
 """What a definition lets its agent do."""
 
 from agentpackage.core.authority import MOST_NAMES, Authority, Review, listed
+from agentpackage.core.data import at
 from agentpackage.kindgi import gates
 from agentpackage.kindgi.definition import Definition
+from agentpackage.kindgi.effects import DEFAULT_CAPS
 
 
 def of(definition: Definition) -> Authority:
@@ -16,6 +18,14 @@ def of(definition: Definition) -> Authority:
         knowledge=listed(knowledge),
         usd_per_run=definition.budget.max_cost_usd if definition.budget else None,
         is_cut=max(len(tools), len(knowledge)) > MOST_NAMES or None,
+    )
+
+
+def is_harmless(definition: Definition) -> bool:
+    document = definition.wire()
+    has_memory = at(document, "memory.instructionTypes") or at(document, "memory.remember")
+    return not (definition.tools or definition.retrieval or has_memory) and all(
+        (at(document, path) or 0) <= default for path, default in DEFAULT_CAPS.items()
     )
 
 

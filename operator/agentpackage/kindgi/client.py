@@ -1,13 +1,23 @@
 """Publishes a definition and makes it serve in one project."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agentpackage.core.data import Json, at, items_at
-from agentpackage.core.interfaces import Absent, Client, Done, Held, Live, Refused, Unknown
+from agentpackage.core.interfaces import (
+    Absent,
+    Client,
+    Done,
+    Held,
+    Live,
+    Refused,
+    Resolved,
+    Unknown,
+)
 from agentpackage.core.problem import Problem, preflight
 from agentpackage.core.reason import Reason
 from agentpackage.core.rewriting import aligned, read_live
 from agentpackage.core.text import summary
+from agentpackage.kindgi import ranges
 from agentpackage.kindgi.api import ADVICE, Api, code_of, refusal, route
 from agentpackage.kindgi.definition import Definition
 from agentpackage.kindgi.kind import DEFINITIONS
@@ -39,44 +49,48 @@ class KindgiClient(Client[Definition]):
         }
 
     async def observe(self, name: str) -> Live[Definition] | Absent | Unknown:
-        serving = await self._serving(name)
-        row: Row | Unknown | None
-        if isinstance(serving, str):
-            row = await self.api.read(route("agents", name, "versions", serving))
-        else:
-            row = serving or await self._last_served(name)
+        # The tag is that of the first read, so a change during the others makes it stale.
+        answer = await self._ask_what_serves(name)
+        row = self.api.row_in(answer)
+        if isinstance(row, dict):
+            row = await self.api.read(route("agents", name, "versions", str(row.get("version"))))
+        elif row is None:
+            row = await self._last_served(name)
         if isinstance(row, Unknown):
             return row
         # Another project's agent is not ours to show. Preflight says why ours cannot be made.
-        if row is None or not self._is_ours(row):
-            return Absent()
-        return self._live(row)
+        seen = Absent() if row is None or not self._is_ours(row) else self._live(row)
+        return replace(seen, etag=answer.etag)
 
     async def preflight(self, doc: Definition) -> Refused | None:
+        return (await self.resolve(doc)).refusal
+
+    async def resolve(self, doc: Definition) -> Resolved:
         versions = await self._versions(doc.id)
         for row in versions if isinstance(versions, list) else []:
             if not self._is_ours(row):
-                return self._conflict(doc, row)
+                return Resolved(self._conflict(doc, row))
             if row.get("version") == doc.version:
                 # A version that is published has its tools pinned, and needs no others.
                 whole = await self.api.read(route("agents", doc.id, "versions", doc.version))
-                return self._conflict(doc, whole) if isinstance(whole, dict) else None
-        tools = {}
-        for tool in dict.fromkeys(tool.id for tool in doc.tools):
-            if isinstance(rows := await self.api.outlines(route("tools", tool, "versions")), list):
-                tools[tool] = [str(row.get("version")) for row in rows]
+                if not isinstance(whole, dict):
+                    return Resolved(None)
+                return Resolved(self._conflict(doc, whole), _pins_in(whole))
+        tools = await self._tool_versions(doc)
         guardrails = dict.fromkeys(doc.guardrails)
         absent = [g for g in guardrails if await self.api.read(route("guardrails", g)) is None]
-        problems = list(unresolved(doc, tools, absent))
-        return Refused(Reason.PREFLIGHT_FAILED, problems) if problems else None
+        if problems := list(unresolved(doc, tools, absent)):
+            return Resolved(Refused(Reason.PREFLIGHT_FAILED, problems))
+        found = {t.id: ranges.max_satisfying(tools.get(t.id, []), t.version) for t in doc.tools}
+        return Resolved(None, {tool: version for tool, version in found.items() if version})
 
-    async def apply(self, doc: Definition) -> Done | Held | Refused:
-        if refused := await self._publish(doc):
-            return refused
+    async def apply(self, doc: Definition, etag: str | None = None) -> Done | Held | Refused:
+        if isinstance(published := await self._publish(doc, etag), Refused):
+            return published
         serving = await self._serving(doc.id)
         if serving == doc.version or isinstance(serving, Unknown):
             return Done(doc.id)
-        return await self._promote(doc)
+        return await self._promote(doc, published)
 
     async def deactivate(
         self, name: str, applied: Definition | None, seen: Live[Definition] | None = None
@@ -125,23 +139,32 @@ class KindgiClient(Client[Definition]):
         inside = (p for p in found if str(at(p, "scope.projectId")).lower() == self.project.lower())
         return list({str(at(policy, "id")): policy for policy in inside}.values())
 
-    async def _publish(self, doc: Definition) -> Refused | None:
+    async def _tool_versions(self, doc: Definition) -> dict[str, list[str]]:
+        """Without the tools that this key may not list."""
+        tools = {}
+        for tool in dict.fromkeys(tool.id for tool in doc.tools):
+            if isinstance(rows := await self.api.outlines(route("tools", tool, "versions")), list):
+                tools[tool] = [str(row.get("version")) for row in rows]
+        return tools
+
+    async def _publish(self, doc: Definition, etag: str | None) -> Refused | str | None:
+        """The agent's tag afterwards, unless it is refused."""
         path = route("agents", doc.id, "versions", doc.version)
         row = await self.api.read(path)
         if not isinstance(row, dict):
-            answer = await self.api.write(route("agents"), doc.wire())
+            answer = await self.api.write(route("agents"), doc.wire(), etag)
             if code_of(answer) != "agent-already-registered":
-                return None if answer.ok else refusal(answer)
+                return answer.etag if answer.ok else refusal(answer)
             if not isinstance(row := await self.api.read(path), dict):
                 raise self.api.unexpected(FORBIDDEN if row else answer)
         if refused := self._conflict(doc, row):
             return refused
         if row.get("unregisteredAt"):
-            answer = await self.api.write(f"{path}/reinstate", {})
-            return None if answer.ok else refusal(answer)
-        return None
+            answer = await self.api.write(f"{path}/reinstate", {}, etag)
+            return answer.etag if answer.ok else refusal(answer)
+        return etag
 
-    async def _promote(self, doc: Definition) -> Done | Held | Refused:
+    async def _promote(self, doc: Definition, etag: str | None) -> Done | Held | Refused:
         path = route("agents", doc.id, "promotions")
         held = Held(f"the platform's reviewers have yet to approve promoting {doc.version}")
         # We may have asked already, and crashed before we could note it.
@@ -151,14 +174,17 @@ class KindgiClient(Client[Definition]):
             if state == ("pending-approval", doc.version) and self._is_our_scope(promotion):
                 return held
         body = {"version": doc.version, "scope": self._scope, "reason": "Declared in Kubernetes"}
-        answer = await self.api.write(path, body)
+        answer = await self.api.write(path, body, etag)
         if not answer.ok:
             return refusal(answer)
         return held if answer.status == 202 else Done(doc.id)
 
     async def _serving(self, name: str) -> str | Unknown | None:
-        found = await self.api.read(route("agents", name, "live"), projectId=self.project)
+        found = self.api.row_in(await self._ask_what_serves(name))
         return str(found.get("version")) if isinstance(found, dict) else found
+
+    async def _ask_what_serves(self, name: str) -> Answer:
+        return await self.api.http.get(route("agents", name, "live"), projectId=self.project)
 
     async def _last_served(self, name: str) -> Row | Unknown | None:
         versions = await self._versions(name)
@@ -182,10 +208,8 @@ class KindgiClient(Client[Definition]):
         definition = read_live(Definition, {**row, "projectId": self.project})
         if isinstance(definition, list):
             why = f"the published definition is not valid ({definition[0]})"
-            return Unknown(why, exists=True, is_off=bool(row.get("unregisteredAt")))
-        pins = at(row, "pins.tools")
-        tools = {tool: str(v) for tool, v in pins.items()} if isinstance(pins, dict) else {}
-        return Live(definition, not row.get("unregisteredAt"), definition.id, tools)
+            return Unknown(why, exists=True, running=not row.get("unregisteredAt"), is_garbled=True)
+        return Live(definition, not row.get("unregisteredAt"), definition.id, _pins_in(row))
 
     def _conflict(self, doc: Definition, row: Row) -> Refused | None:
         if not self._is_ours(row):
@@ -207,6 +231,11 @@ class KindgiClient(Client[Definition]):
     @property
     def _scope(self) -> Json:
         return {"kind": "project", "projectId": self.project}
+
+
+def _pins_in(row: Row) -> dict[str, str]:
+    pins = at(row, "pins.tools")
+    return {tool: str(version) for tool, version in pins.items()} if isinstance(pins, dict) else {}
 
 
 def _pinned(pin: Row) -> Problem:

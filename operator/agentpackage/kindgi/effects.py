@@ -75,6 +75,20 @@ def _by(key: str, judge: Judge, *others: str) -> Entries:
     return Entries(judge, lambda entries: {e[key]: e for e in entries}, parts=(key, *others))
 
 
+# The caps that have a value when they are left out.
+DEFAULT_CAPS = {
+    "conversationPolicy.hitl.timeoutMs": 86_400_000,
+    "budget.maxSteps": 8,
+    "budget.maxWallMs": 120_000,
+    "output.maxRepairs": 1,
+    "toolErrors.maxRetries": 1,
+}
+
+
+def _cap(path: str) -> dict[str, Value]:
+    return {path: Value(limit(DEFAULT_CAPS[path]))}
+
+
 PROSE = Value()
 CAP = Value(limit())
 # `changes` has `gates` judge these, since that takes the whole definition.
@@ -110,7 +124,7 @@ DEFINITION = Section(
         "conversationPolicy.autoCloseAfterInactiveSeconds": Record(),
         "conversationPolicy.hitlAfterTurns": GATE,
         "conversationPolicy.hitl.afterTurns": GATE,
-        "conversationPolicy.hitl.timeoutMs": Value(limit(86_400_000)),
+        **_cap("conversationPolicy.hitl.timeoutMs"),
         "conversationPolicy.hitl.onTimeout": PROSE,
         "conversationPolicy.hitl.defaultReviewerRole": GATE,
         "conversationPolicy.hitl.tools.default": GATE,
@@ -120,14 +134,14 @@ DEFINITION = Section(
         "conversationPolicy.hitl.separateApprover": Value(
             gates.separate_approver, parts=("default", "overrides")
         ),
-        "budget.maxSteps": Value(limit(8)),
+        **_cap("budget.maxSteps"),
         "budget.maxCostUsd": CAP,
-        "budget.maxWallMs": Value(limit(120_000)),
+        **_cap("budget.maxWallMs"),
         "tags": Entries(),
         "output.schema": Value(safeguard),
         "output.name": PROSE,
-        "output.maxRepairs": Value(limit(1)),
-        "toolErrors.maxRetries": Value(limit(1)),
+        **_cap("output.maxRepairs"),
+        **_cap("toolErrors.maxRetries"),
         "toolErrors.retryOn": Value(_retried, unsorted),
     },
 )

@@ -1,11 +1,11 @@
 """The AgentDefinition format, as the reconciler sees it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from agentpackage.core.authority import Authority
 from agentpackage.core.ceiling import Ceiling, above, outside
 from agentpackage.core.data import Json, at, digest
-from agentpackage.core.interfaces import Kind, Refused
+from agentpackage.core.interfaces import Kind, Live, Refused
 from agentpackage.core.limits import of_any_document
 from agentpackage.core.plan import Change
 from agentpackage.core.problem import Problem, preflight
@@ -14,6 +14,7 @@ from agentpackage.core.requirements import Requirements, unmet, unsaid
 from agentpackage.core.text import summary
 from agentpackage.core.validation import check
 from agentpackage.kindgi import authority, effects, limits, rules, template
+from agentpackage.kindgi import pins as pinning
 from agentpackage.kindgi.definition import Definition
 from agentpackage.kindgi.hazards import hazards
 
@@ -47,6 +48,14 @@ class Definitions(Kind[Definition]):
 
     def changes(self, old: Definition | None, new: Definition) -> list[Change]:
         return list(effects.changes(old.wire() if old else None, new.wire()))
+
+    def pin_changes(
+        self, live: Live[Definition] | None, new: Definition, pins: Mapping[str, str]
+    ) -> list[Change]:
+        if live is None:
+            return list(pinning.changes(None, {}, new, pins))
+        is_new = live.doc.version != new.version
+        return list(pinning.changes(live.doc, live.tools, new, pins)) if is_new else []
 
     def fingerprint(self, doc: Definition) -> str:
         return digest(effects.DEFINITION.canonical(doc.wire()))
@@ -86,6 +95,9 @@ class Definitions(Kind[Definition]):
 
     def authority(self, doc: Definition) -> Authority:
         return authority.of(doc)
+
+    def is_harmless(self, doc: Definition) -> bool:
+        return authority.is_harmless(doc)
 
 
 DEFINITIONS = Definitions()

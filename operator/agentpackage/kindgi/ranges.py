@@ -29,6 +29,12 @@ def max_satisfying(versions: Iterable[str], wanted: str) -> str | None:
     return found
 
 
+def only_match(text: str) -> str | None:
+    """The version that a range names exactly, if it does."""
+    canonical = str(nodesemver.valid_range(text, loose=False))
+    return canonical if re.fullmatch(r"\d+\.\d+\.\d+", canonical) else None
+
+
 def latest(versions: Iterable[str]) -> str:
     """The highest version, prereleases included."""
     return str(nodesemver.rsort(list(versions), loose=True)[0])

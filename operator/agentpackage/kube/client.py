@@ -90,9 +90,9 @@ class Kube:
             query = {k: v for k, v in query.items() if not k.startswith("resourceVersion")}
             query["continue"] = token
 
-    async def watch_metadata(self, path: str, version: str) -> AsyncIterator[Json]:
+    async def watch_metadata(self, path: str, version: str, **query: str) -> AsyncIterator[Json]:
         """The events after a resource version, until the API server ends the watch."""
-        query = {"watch": "true", "resourceVersion": version, "allowWatchBookmarks": "true"}
+        query |= {"watch": "true", "resourceVersion": version, "allowWatchBookmarks": "true"}
         try:
             async with self.session.get(
                 self.server + path,

@@ -41,11 +41,10 @@ class Watches:
         watched: Sequence[ResourceType],
         store: Store,
         register: Register,
-        optional: Sequence[ResourceType] = (),
     ) -> None:
         self._kube, self._watched, self._store, self._register = kube, watched, store, register
         self._by_path = {api.path(): api for api in self._watched}
-        self._optional, self.health = optional, WatchHealth(watched)
+        self.health = WatchHealth(watched)
         self._pages = {api: Pages(PAGE_SIZE) for api in watched}
         self._complete = {api: asyncio.Event() for api in self._watched}
         # During a listing: what the store held at its start, and no page has shown since.
@@ -60,6 +59,7 @@ class Watches:
             await event.wait()
 
     async def run(self, take_signals: Callable[[], None]) -> None:
+        self.health = WatchHealth(self._watched)  # The time before this does not count.
         while True:
             await self._run_kopf(await self._served(), take_signals)
             # Each start lists the whole fleet.
@@ -78,7 +78,7 @@ class Watches:
             await asyncio.sleep(RETRY_SECONDS)
         self.health.expect_only(served)
         for api in set(self._watched) - set(served):
-            log.warning("The CRD %s is not installed, or we may not watch it", api.crd_name)
+            log.warning("The CRD %s is not installed", api.crd_name)
             for uid in self._store.uids(api):
                 self._store.drop(uid)
             self._complete[api].set()
@@ -88,8 +88,7 @@ class Watches:
         try:
             await self._kube.request("GET", api.path(), accept=METADATA_ONLY, limit="1")
         except KubeError as error:
-            is_denied = error.status == HTTPStatus.FORBIDDEN and api in self._optional
-            if error.status == HTTPStatus.NOT_FOUND or is_denied:
+            if error.status == HTTPStatus.NOT_FOUND:
                 return False
             raise
         return True

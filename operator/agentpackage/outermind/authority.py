@@ -2,7 +2,8 @@
 
 from agentpackage.core.authority import LONGEST_NAME, Authority, Callers, Review, listed
 from agentpackage.core.text import line
-from agentpackage.outermind.document import Package, Sme, Spec
+from agentpackage.outermind.document import Limits, Package, Sme, Spec
+from agentpackage.outermind.effects import BUILT_IN_TOOL
 
 
 def of(package: Package) -> Authority:
@@ -17,6 +18,17 @@ def of(package: Package) -> Authority:
         knowledge_access=agent.sme.knowledge_access_level if agent.sme else None,
         usd_per_day=min(agent.limits.max_daily_usage_cost, agent.limits.max_monthly_usage_cost),
         callers=_callers(agent.sme) if agent.sme else None,
+    )
+
+
+def is_harmless(package: Package) -> bool:
+    spec, agent = package.spec, package.spec.agent
+    tools, usual = set(spec.tools.grant) - {BUILT_IN_TOOL}, Limits().wire()
+    return (
+        not (tools or spec.mailbox or spec.knowledge_sources or agent.sme)
+        and "any" not in agent.outbound.wire().values()
+        and (agent.autonomy and agent.autonomy.level) in (None, "investigate_only", "approve_all")
+        and all(cap <= usual[name] for name, cap in agent.limits.wire().items())
     )
 
 

@@ -1,15 +1,17 @@
 """The provisioning API. Only apply and the catalog are documented, so only they are required."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import cast
 
 from agentpackage.core.data import Json, at, items_at, objects, put
 from agentpackage.core.interfaces import (
     Absent,
+    ChangedError,
     Client,
     Done,
     Live,
+    Observation,
     PlatformError,
     Refused,
     Unknown,
@@ -22,12 +24,12 @@ from agentpackage.core.validation import did_you_mean
 from agentpackage.outermind import refusals, served
 from agentpackage.outermind.document import KIND, Package
 from agentpackage.outermind.effects import BUILT_IN_TOOL
+from agentpackage.outermind.listing import NO_EXPORT, PACKAGES, SharedList, is_whole, names_in
 from agentpackage.transport.http import Answer, Http, segment
 
-PACKAGES = "app/provisioning/agent-packages"
 CATALOG = "app/provisioning/catalog"
 SCHEMA = f"{CATALOG}/package-schema"
-NO_EXPORT = "the platform has no exportPath, so the live agent cannot be read"
+CONDITIONAL_STOPS = 2
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class OutermindClient(Client[Package]):
         await self._read(SCHEMA)
 
     async def names(self) -> list[str]:
-        return _names(await self._read(PACKAGES))
+        return names_in(await self._read(PACKAGES))
 
     async def ids(self) -> dict[str, str]:
         listing = await self.http.get(PACKAGES)  # The route is not documented, and may be absent.
@@ -52,14 +54,21 @@ class OutermindClient(Client[Package]):
         barred = {o.get("name") for _, o in objects(tools) if o.get("coveredByCeiling") is False}
         return {
             "tools": [
-                f"{t} (outside this key's ceiling)" if t in barred else t for t in _names(tools)
+                f"{t} (outside this key's ceiling)" if t in barred else t for t in names_in(tools)
             ],
-            "knowledgeBases": _names(await self._read(f"{CATALOG}/knowledge-bases")),
+            "knowledgeBases": names_in(await self._read(f"{CATALOG}/knowledge-bases")),
         }
 
     async def observe(self, name: str) -> Live[Package] | Absent | Unknown:
-        exported = await self._export(name)
-        return exported if isinstance(exported, Absent | Unknown) else _live(exported)
+        if self.export_path is None:
+            shared: SharedList = self.http.memory.setdefault(PACKAGES, SharedList())
+            try:
+                return await shared.observe(self.http, name)
+            except PlatformError:
+                await self.probe()  # A route that was never promised must not hold up a stop.
+                return Unknown(NO_EXPORT)
+        observed, _ = await self._export(name)
+        return observed
 
     async def preflight(self, doc: Package) -> Refused | None:
         if SCHEMA not in self.http.memory:
@@ -96,34 +105,51 @@ class OutermindClient(Client[Package]):
             if name not in known
         ]
 
-    async def apply(self, doc: Package) -> Done | Refused:
-        return await self._apply(doc.wire())
+    async def apply(self, doc: Package, etag: str | None = None) -> Done | Refused:
+        return await self._apply(doc.wire(), etag)
 
     async def deactivate(
         self, name: str, applied: Package | None, seen: Live[Package] | None = None
     ) -> Done | Refused:
-        exported = seen.doc.wire() if seen else await self._export(name)
-        if isinstance(exported, Absent):
+        """It sends the agent as it was read, so it must not undo an edit that has come since. But
+        a stop must land, even on an agent that is edited all the time."""
+        for _ in range(CONDITIONAL_STOPS):
+            with suppress(ChangedError):
+                return await self._deactivate(name, applied, seen, is_conditional=True)
+            seen = None
+        return await self._deactivate(name, applied, None, is_conditional=False)
+
+    async def _deactivate(
+        self,
+        name: str,
+        applied: Package | None,
+        seen: Live[Package] | None,
+        *,
+        is_conditional: bool,
+    ) -> Done | Refused:
+        exported: Json
+        live, exported = (seen, None) if seen else await self._export(name)
+        if isinstance(live, Absent):
             return Done()
-        live = seen or (exported if isinstance(exported, Unknown) else _live(exported))
         # Not the export itself, which may hold fields and nulls that apply refuses. If the live
         # agent is refused too, as when it has outgrown the key, the applied spec goes instead.
         documents = [
             doc.wire() for doc in (live.doc if isinstance(live, Live) else None, applied) if doc
         ]
-        if isinstance(exported, Unknown) and not documents:
-            message = f"{exported.why}, and the spec is not the applied one; restore that spec"
+        if isinstance(live, Unknown) and not (documents or exported):
+            message = f"{live.why}, and the spec is not the applied one; restore that spec"
             return Refused(
                 Reason.PREFLIGHT_FAILED, [preflight("applied_spec_unknown", "", message)]
             )
-        for document in documents or [cast(Json, exported)]:
-            result = await self._apply(put(document, "spec.agent.isActive", False))
+        for document in documents or [exported]:
+            off = put(document, "spec.agent.isActive", False)
+            result = await self._apply(off, live.etag if is_conditional else None)
             if isinstance(result, Done):
                 break
         return result
 
-    async def _apply(self, document: Json) -> Done | Refused:
-        answer = await self.http.post(f"{PACKAGES}/apply", document)
+    async def _apply(self, document: Json, etag: str | None) -> Done | Refused:
+        answer = await self.http.post(f"{PACKAGES}/apply", document, etag)
         # A web page is a proxy's or a login portal's answer, whatever its status.
         if answer.ok and not answer.is_html:
             agent_id = at(answer.body, "agentId") or at(answer.body, "agent.id")
@@ -132,13 +158,16 @@ class OutermindClient(Client[Package]):
             return refusals.refusal(answer.status, answer.body)
         raise self.http.unexpected(answer)
 
-    async def _export(self, name: str) -> dict[str, Json] | Absent | Unknown:
+    async def _export(self, name: str) -> tuple[Observation[Package], Json]:
+        """With the document as the platform gave it, if it gave one."""
         if self.export_path is None:
-            return Unknown(NO_EXPORT)
+            return Unknown(NO_EXPORT), None
         answer = await self.http.get(self.export_path.lstrip("/").replace("{name}", segment(name)))
+        if answer.is_outside_key:
+            return Unknown(answer.message), None
         if answer.status == 404:
             if await self._is_absent(name, answer):
-                return Absent()
+                return Absent(etag=answer.etag), None
             unclear = (
                 f"{self.http.unexpected(answer)}, which does not say that the package is absent"
             )
@@ -150,7 +179,7 @@ class OutermindClient(Client[Package]):
             raise PlatformError(f"{self.http.url} exported another package than {name}")
         if BUILT_IN_TOOL in (grants := items_at(document, "spec.tools.grant")):
             document = put(document, "spec.tools.grant", [g for g in grants if g != BUILT_IN_TOOL])
-        return document
+        return _live(document, answer.etag), document
 
     async def _is_absent(self, name: str, not_found: Answer) -> bool:
         """A gateway or a wrong export path gives a 404 too. Taking that for an absent agent would
@@ -166,14 +195,14 @@ class OutermindClient(Client[Package]):
             if any(re.fullmatch(own_words, text, re.I) for text in texts):
                 return True
         listing = await self.http.get(PACKAGES)
-        if listing.ok and (name in _names(listing.body) or _is_whole_list(listing.body)):
-            return name not in _names(listing.body)
+        if listing.ok and (name in names_in(listing.body) or is_whole(listing.body)):
+            return name not in names_in(listing.body)
         # A bare error code counts if the platform is there to have sent it.
         return "not_found" in texts and (await self.http.get(SCHEMA)).ok
 
     async def _listed(self, heading: str) -> list[str]:
         if (path := f"{CATALOG}/{heading}") not in self.http.memory:
-            self.http.memory[path] = _names((await self.http.get(path)).body)
+            self.http.memory[path] = names_in((await self.http.get(path)).body)
         return list(self.http.memory[path])
 
     async def _read(self, path: str) -> Json:
@@ -183,28 +212,10 @@ class OutermindClient(Client[Package]):
         return answer.body
 
 
-def _live(exported: Json) -> Live[Package] | Unknown:
+def _live(exported: Json, etag: str | None) -> Live[Package] | Unknown:
     package = read_live(Package, exported)
     if isinstance(package, list):
-        is_off = at(exported, "spec.agent.isActive") is False
-        return Unknown(f"the export is not a valid package ({package[0]})", True, is_off)
-    return Live(package, running=package.spec.agent.is_active)
-
-
-def _is_whole_list(listing: Json) -> bool:
-    """One list of names, with nothing beside it that could speak of another page."""
-    parts = list(listing.values()) if isinstance(listing, dict) else [listing]
-    lists = [part for part in parts if isinstance(part, list)]
-    if len(lists) != 1 or len(_names(lists[0])) != len(lists[0]):
-        return False
-    is_total = (type(part) is int and part == len(lists[0]) for part in parts)
-    return all(
-        total or not part or part is lists[0] for part, total in zip(parts, is_total, strict=True)
-    )
-
-
-def _names(listing: Json) -> list[str]:
-    """The names in the first list of a body, whether its entries are strings or objects."""
-    lists = (v for _, o in objects({"": listing}) for v in o.values() if isinstance(v, list))
-    names = (e if isinstance(e, str) else at(e, "name") for e in next(lists, []))
-    return [name for name in names if isinstance(name, str)]
+        why = f"the export is not a valid package ({package[0]})"
+        runs = at(exported, "spec.agent.isActive") is not False
+        return Unknown(why, exists=True, running=runs, is_garbled=True, etag=etag)
+    return Live(package, running=package.spec.agent.is_active, etag=etag)

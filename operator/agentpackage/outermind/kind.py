@@ -1,18 +1,19 @@
 """The AgentPackage format, as the reconciler sees it."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from agentpackage.core import limits
 from agentpackage.core.authority import Authority
 from agentpackage.core.ceiling import Ceiling
 from agentpackage.core.data import Json, at, digest, put
-from agentpackage.core.interfaces import Kind, Refused
-from agentpackage.core.plan import Change
+from agentpackage.core.interfaces import Kind, Refused, StickyBounds
+from agentpackage.core.plan import Change, Effect
 from agentpackage.core.problem import Problem, preflight
 from agentpackage.core.reason import Reason
 from agentpackage.core.requirements import Requirements
 from agentpackage.core.validation import check
-from agentpackage.outermind import authority, merge, rules
+from agentpackage.outermind import authority, merge, rules, sticky
 from agentpackage.outermind import ceiling as bounds
 from agentpackage.outermind.document import Package
 from agentpackage.outermind.effects import PACKAGE
@@ -47,8 +48,24 @@ class Packages(Kind[Package]):
     def sticky(self, doc: Package) -> dict[str, Json]:
         return merge.sticky_values(doc.wire())
 
+    def taken_back(
+        self, declared: Package, merged: Package, ignore: Collection[str], bounds: StickyBounds
+    ) -> Package:
+        return sticky.taken_back(declared, merged, ignore, bounds)
+
+    def is_default(self, doc: Package, path: str) -> bool:
+        return bool(at(document := doc.wire(), path) == sticky.default_of(document, path))
+
+    def bounded_values(self, doc: Package) -> dict[str, Json]:
+        return {path: value for path, value in self.sticky(doc).items() if path in sticky.BOUNDED}
+
     def changes(self, old: Package | None, new: Package) -> list[Change]:
-        return list(PACKAGE.changes("", old.wire() if old else None, new.wire()))
+        def judged(change: Change) -> Change:
+            drops_alternate = change.path == sticky.ALTERNATE and self.is_default(new, change.path)
+            effect = Effect.NARROWS if change.old else Effect.NEUTRAL
+            return replace(change, effect=effect) if drops_alternate else change
+
+        return list(map(judged, PACKAGE.changes("", old.wire() if old else None, new.wire())))
 
     def fingerprint(self, doc: Package) -> str:
         document = doc.wire()
@@ -82,6 +99,12 @@ class Packages(Kind[Package]):
 
     def authority(self, doc: Package) -> Authority:
         return authority.of(doc)
+
+    def is_harmless(self, doc: Package) -> bool:
+        return authority.is_harmless(doc)
+
+    def mailbox(self, doc: Package) -> str | None:
+        return doc.spec.mailbox.address if doc.spec.mailbox else None
 
 
 PACKAGES = Packages()

@@ -155,9 +155,42 @@ def is_arrival(change: Change, before: Sequence[Caller]) -> bool:
 
 
 def is_taken_over(now: Sequence[Caller], before: Sequence[Caller]) -> bool:
-    """Whether a name that stood for one agent has come to mean another."""
-    meant = {caller.key: (caller.agent, caller.agent_id) for caller in before if caller.agent_id}
-    return any(c.key in meant and meant[c.key] != (c.agent, c.agent_id) for c in now)
+    """Whether a name that stood for one agent has come to mean another, to the SME's cost."""
+    meant = {(c.key, c.agent, c.agent_id) for c in now}
+    effects = {caller.key: caller.effect for caller in now}
+    return any(
+        old.agent_id and old.key in effects and (old.key, old.agent, old.agent_id) not in meant
+        for old in before
+        if (old.effect, effects.get(old.key)) != ("allow", "deny")
+    )
+
+
+def held_back(now: Sequence[Caller], before: Sequence[Caller]) -> tuple[Caller, ...]:
+    """With each name meaning the agent that it meant. A deny covers the new one as well."""
+    found = []
+    for caller in now:
+        same = (
+            c for c in before if c.agent_id and (c.key, c.effect) == (caller.key, caller.effect)
+        )
+        earlier = [c for c in same if (c.agent, c.agent_id) != (caller.agent, caller.agent_id)]
+        found += [caller, *earlier] if caller.effect == "deny" else earlier or [caller]
+    return tuple(found)
+
+
+def unsent_denies(now: Sequence[Caller], before: Sequence[Caller]) -> list[Caller]:
+    """Those that were applied by name, and have since got an id."""
+    agreed = [caller for caller in before if caller.effect == "deny"]
+    keys, ids = {caller.key for caller in agreed}, {None, *(c.agent_id for c in agreed)}
+    return [c for c in now if c.effect == "deny" and c.key in keys and c.agent_id not in ids]
+
+
+def with_denies(before: Sequence[Caller], denies: Sequence[Caller]) -> tuple[Caller, ...]:
+    """Each takes the place of its name, or goes before the agent that the name used to mean."""
+    new, found = {caller.key: caller for caller in denies}, []
+    for caller in before:
+        deny = new.pop(caller.key, None)
+        found += [deny, *[caller] * bool(caller.agent_id)] if deny else [caller]
+    return tuple(found)
 
 
 def are_same_references(now: Sequence[Caller], before: Sequence[Caller]) -> bool:

@@ -3,7 +3,8 @@
 Kubernetes drops an unknown field in silence, and `outbound: {emial: none}` would then mean
 `internal`. So every object here keeps unknown fields and nulls, for the admission policy and the
 operator to refuse. Nothing under `spec` has a default: one would keep Argo CD out of sync, and
-erase the difference between a value that is left out and one that is declared.
+erase the difference between a value that is left out and one that is declared. Every list is
+atomic. In a set, an entry would stay for as long as any field manager had ever applied it.
 """
 
 import json
@@ -13,7 +14,14 @@ from agentpackage.core.data import Json, put, without
 from agentpackage.core.model import UNIQUE_BY, Model
 from agentpackage.core.schema import map_children, schema_of
 from agentpackage.resources.kinds import DEFINITION_KIND, PACKAGE_KIND, AgentKind
-from agentpackage.resources.names import AGENT_PLATFORM, AGENT_REVISION, AGENT_STOP, ResourceType
+from agentpackage.resources.names import (
+    AGENT_PLATFORM,
+    AGENT_REVISION,
+    AGENT_STOP,
+    SCHEMA,
+    SCHEMA_VERSION,
+    ResourceType,
+)
 from agentpackage.resources.platform import PlatformSpec
 from agentpackage.resources.revision import RevisionSpec
 from agentpackage.resources.status import PlatformStatus, Status
@@ -104,7 +112,7 @@ def _definition(api: ResourceType, version: Json) -> Json:
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
-        "metadata": {"name": api.crd_name},
+        "metadata": {"name": api.crd_name, "annotations": {SCHEMA: str(SCHEMA_VERSION)}},
         "spec": {
             "group": api.group,
             "names": {"kind": api.kind, "plural": api.plural, "singular": api.kind.lower()},
@@ -184,10 +192,6 @@ def _lenient(node: Json) -> Json:
         out["enum"] = [node["const"]]
     if "exclusiveMinimum" in node:
         out |= {"minimum": node["exclusiveMinimum"], "exclusiveMinimum": True}
-    if key := node.get(UNIQUE_BY):
-        out |= {"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": [key]}
-    elif UNIQUE_BY in node:
-        out["x-kubernetes-list-type"] = "set"
     if isinstance(node.get("additionalProperties"), bool):
         out = {**without(out, "additionalProperties"), PRESERVE: True}
     out = map_children(out, _lenient)

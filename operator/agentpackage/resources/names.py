@@ -27,6 +27,8 @@ LIFT_FINALIZER = f"{GROUP}/lift"
 # The operator sets these two in one patch, before a resource's first apply.
 FINALIZER = f"{GROUP}/deactivate"
 FIRST_APPLY = f"{GROUP}/first-apply"
+# On each CRD. Raise it with any change to a CRD that the operator relies on.
+SCHEMA, SCHEMA_VERSION = f"{GROUP}/schema", 3
 # Either names the commit that a resource came from, for its revisions.
 GIT_REVISIONS = (f"{GROUP}/git-revision", "org.opencontainers.image.revision")
 

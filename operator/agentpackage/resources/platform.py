@@ -1,8 +1,11 @@
 """The AgentPlatform: where a tenant is, which keys open it, and who may use it."""
 
 import base64
+import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
@@ -50,6 +53,10 @@ ExportPath = Annotated[
         r"[\w/.~?=&-]*\{name\}[\w/.~?=&-]*", "must be a path below the URL, with {name} in it once"
     ),
 ]
+
+
+def mailbox_key(address: str) -> str:
+    return unicodedata.normalize("NFKC", address).strip().casefold()
 
 
 class KeySecret(Model):
@@ -100,7 +107,9 @@ class KeySecrets(Model):
 
 class Access(Model):
     namespace_selector: Selector = Field(Selector(), description="Left out, every namespace.")
-    approval: Approval = Field("Never", description="The least that a resource may ask for.")
+    approval: Approval | None = Field(
+        None, description="In place of the AgentPlatform's `approval`, for these namespaces."
+    )
     key_secret: KeySecret | None = Field(
         None, description="These namespaces' own key, where the endpoints are one server."
     )
@@ -116,17 +125,30 @@ class Access(Model):
     def misses(self, kind: Kind[Doc], doc: Doc) -> list[Problem]:
         return kind.misses(doc, self.require) if self.require else []
 
+    def reserves(self, agent: str) -> bool:
+        """Whether an admin has said that agents of such a name are these namespaces' own."""
+        return self.ceiling is not None and covers(self.ceiling.names or [], agent)
+
+    def names_mailbox(self, address: str) -> bool:
+        """In full. A pattern says what may be bound, and not whose it is."""
+        named = (self.ceiling and self.ceiling.mailboxes) or []
+        return mailbox_key(address) in map(mailbox_key, named)
+
     def covers(self, agent: str, project: str) -> bool:
-        """Whether the agent may be managed at all, whatever it is allowed to do."""
-        if self.ceiling is None:
-            return True
-        projects = self.ceiling.projects and [one.lower() for one in self.ceiling.projects]
-        return covers(self.ceiling.names, agent) and (not project or covers(projects, project))
+        return self.ceiling is None or self.ceiling.admits(agent, project)
 
 
 class PlatformSpec(Model):
     outermind: Outermind | None = Field(None, description="Where AgentPackages go.")
     kindgi: Kindgi | None = Field(None, description="Where AgentDefinitions go.")
+    approval: Approval = Field(
+        "Widening", description="Which plans wait for a person, at least. An author can raise it."
+    )
+    tenant: Filled | None = Field(
+        None,
+        max_length=100,
+        description="Any name. AgentPlatforms with one URL are one tenant, unless this differs.",
+    )
     ca_bundle: Annotated[str, AfterValidator(_certificates)] | None = Field(
         None, description="PEM certificates to trust in place of the system's, or their base64."
     )
@@ -150,6 +172,9 @@ class PlatformSpec(Model):
         if not own and rule.key_secret and vendor == "kindgi" and self.has_two_servers:
             return None
         return own or rule.key_secret or getattr(self, vendor).key_secret
+
+    def approval_for(self, rule: Access) -> Approval:
+        return rule.approval or self.approval
 
     def access_for(self, labels: Mapping[str, str]) -> Access | None:
         if self.access is None:
@@ -202,3 +227,27 @@ class Target:
     def parse(cls, text: str) -> "Target":
         url, _, project = text.partition("#")
         return cls(url, project)
+
+
+@dataclass(frozen=True, slots=True)
+class Tenant:
+    """What agents' names and mailboxes are unique in, whichever AgentPlatform leads there."""
+
+    address: str
+    name: str | None
+
+    @classmethod
+    def at(cls, target: Target | str, name: str | None) -> "Tenant":
+        return cls(_in_one_spelling(str(target)), name)
+
+    def may_be(self, other: "Tenant") -> bool:
+        are_apart = self.name and other.name and self.name != other.name
+        return self.address == other.address and not are_apart
+
+
+@lru_cache(maxsize=256)
+def _in_one_spelling(target: str) -> str:
+    url = urlsplit(target)
+    host = re.sub(r"(?<=\.svc)\.cluster\.local$", "", (url.hostname or "").rstrip("."))
+    port = url.port or (443 if url.scheme == "https" else 80)
+    return f"{'127.0.0.1' if host == 'localhost' else host}:{port}{url.path}#{url.fragment}"

@@ -1,10 +1,11 @@
-"""ValidatingAdmissionPolicies that refuse what a CRD cannot: unknown fields, nulls and a rename.
+"""Admission policies for what a CRD cannot refuse: unknown fields, nulls, duplicates, a rename.
 
 A policy also judges updates to an object that was stored before it. It refuses only the faults
 that an update adds, so such an object can still be stopped, orphaned and deleted.
 """
 
 from agentpackage.core.data import Json
+from agentpackage.core.model import UNIQUE_BY
 from agentpackage.core.schema import object_arm, schema_of
 from agentpackage.resources.agent import ROOT_FIELDS
 from agentpackage.resources.kinds import DEFINITION_KIND, PACKAGE_KIND
@@ -15,7 +16,9 @@ from agentpackage.resources.stop import StopSpec
 API_VERSION = "admissionregistration.k8s.io/v1"
 # The API server drops a message that is too long.
 MOST_PATHS = 20
-UNKNOWN, NULL = ": unknown field;", ": must not be null;"
+# Comparing each pair in a longer list would cost more than a policy may. It is beyond the limits.
+LONGEST_SET = 200
+UNKNOWN, NULL, DUPLICATE = ": unknown field;", ": must not be null;", ": is listed twice;"
 
 # Not the default, Invalid: `kubectl apply --force` and Flux's `force` take that for a field that
 # cannot change, and delete the resource in order to create it again.
@@ -58,7 +61,7 @@ def _policy(api: ResourceType, spec: Json, *more: Json) -> list[Json]:
     no_faults = {
         "expression": "variables.now == '' || size(variables.added) == 0",
         "messageExpression": f"{shown}.join('; ')",
-        "message": "has unknown fields or nulls; `agentpkg validate` lists them",
+        "message": "has unknown fields, nulls or duplicates; `agentpkg validate` lists them",
     }
     policy = {
         "failurePolicy": "Fail",
@@ -91,7 +94,13 @@ def _faults(node: Json, value: str, path: str, depth: int) -> str:
         each = f"{item} == null ? '{here}{NULL}' : {inner}"
         return _guarded(value, "map", [f"{value}.transformList({key}, {item}, {each}).join()"])
     here = f"{path}[' + string({key}) + ']"
-    if "items" in node and (each := _faults(node["items"], item, here, depth + 1)):
+    checks = [_faults(node["items"], item, here, depth + 1)] if "items" in node else []
+    if UNIQUE_BY in node:
+        field = node[UNIQUE_BY] and f".?{node[UNIQUE_BY]}"
+        is_repeat = f"size({value}) <= {LONGEST_SET} && "
+        is_repeat += f"{value}.exists(j, w, j < {key} && w{field} == {item}{field})"
+        checks.append(f"({is_repeat} ? '{here}{DUPLICATE}' : '')")
+    if each := " + ".join(filter(None, checks)):
         return _guarded(value, "list", [f"{value}.transformList({key}, {item}, {each}).join()"])
     return ""
 

@@ -20,6 +20,12 @@ RESOURCE_LABEL = f"{GROUP}/resource"
 KIND_LABEL = f"{GROUP}/kind"
 CAUSE_LABEL = f"{GROUP}/cause"
 TARGET_LABEL = f"{GROUP}/target"
+# On a tombstone, which is in the operator's namespace and in no resource's history.
+FORMER_NAMESPACE_LABEL = f"{GROUP}/former-namespace"
+FORMER_RESOURCE_LABEL = f"{GROUP}/former-resource"
+ENDING_LABEL = f"{GROUP}/ending"
+# What a deletion did with the agent.
+DEACTIVATED, ORPHANED = "Deactivated", "Orphaned"
 NUMBER = f"{GROUP}/number"
 TIME = f"{GROUP}/time"
 BYTES = f"{GROUP}/bytes"
@@ -32,6 +38,7 @@ class Cause(StrEnum):
     STOP = "Stop"
     DELETE = "Delete"
     PLAN = "Plan"
+    TOMBSTONE = "Tombstone"
 
 
 # Revisions with these causes hold a spec that was applied.
@@ -100,12 +107,22 @@ class KeptValue(Model):
     value: Any = Field(None, description="Left out, the field was not sent.")
 
 
+class Former(Model):
+    namespace: str = Field(description="Where the resource was. The agent is still its.")
+    tenant: str | None = Field(None, description="The AgentPlatform's `tenant`.")
+    may_start: bool = Field(False, description="Whether only the deletion switched the agent off.")
+    mailboxes: list[str] = Field([], description="What the agent has bound.")
+    labels: dict[str, str] | None = Field(None, description="The resource's, unless too many.")
+    namespace_labels: dict[str, str] = Field({}, description="Its namespace's.")
+
+
 class RevisionSpec(Model):
     resource: Subject = Field(description="The resource that it is about.")
     number: int | None = Field(None, description="It counts up for each resource. A Plan has none.")
     cause: Annotated[str, Field(description=f"One of {', '.join(Cause)}.")]
     time: Timestamp = Field(description="When it happened.")
     target: str = Field(description="The platform's URL and project.")
+    platform: str | None = Field(None, description="The AgentPlatform.")
     summary: str = Field("", description="What happened, in a few words.")
     document: dict[str, Any] | None = Field(
         None, description="The spec that was applied, in the vendor's form."
@@ -125,6 +142,8 @@ class RevisionSpec(Model):
     git_revision: str | None = Field(None, description="The commit that the resource named.")
     applied: Applied | None = Field(None, description="status.applied afterwards, for a restore.")
     rewrites: list[str] | None = Field(None, description="status.record.rewrites, for a restore.")
+    sticky: dict[str, Any] | None = Field(None, description="status.record.sticky, for a restore.")
+    former: Former | None = Field(None, description="Of a Tombstone: what outlives the resource.")
     approval: str | None = Field(None, description="The sync.approval that was in force.")
     first_apply: str | None = Field(None, description="The resource's first-apply annotation.")
     ending: str | None = Field(
@@ -161,6 +180,10 @@ class Stub:
     number: int
     time: str
     size: int
+
+    @property
+    def is_history(self) -> bool:
+        return self.cause not in (Cause.PLAN, Cause.TOMBSTONE)
 
     @classmethod
     def of(cls, raw: Json) -> "Stub":

@@ -83,6 +83,9 @@ class ToolServer(Model):
     command: list[Filled] | None = Field(None, min_length=1, description="Or one over stdio.")
     env: dict[str, str] = Field({}, description="Variables for the command.")
     env_files: dict[str, Filled] = Field({}, description="More, each with the file that holds it.")
+    unconfined: bool = Field(
+        False, description="Lets the command read and write the platform's data and keys."
+    )
     tools: dict[str, ToolEntry] = Field(
         description="Only these exist for agents. NAME@VERSION serves one pinned version."
     )
@@ -144,6 +147,17 @@ class RunSettings(Model):
         keys = (key for server in self.tool_servers for key in server.tools)
         own = [*[SEARCH] * bool(self.knowledge), *(MAIL_TOOLS if self.mail else ())]
         return list(dict.fromkeys([*own, *(_unversioned(key) for key in keys)]))
+
+    @property
+    def key_files(self) -> set[str]:
+        accounts = [self.mail.smtp, *self.mail.imap.values()] if self.mail else []
+        files = [
+            *(model.key_file for model in self.models),
+            *(server.key_file for server in self.tool_servers),
+            *(file for server in self.tool_servers for file in server.env_files.values()),
+            *(account.password_file for account in accounts if account),
+        ]
+        return set(filter(None, files))
 
     def problems(self) -> Iterator[Problem]:
         """Those that span fields."""

@@ -1,7 +1,7 @@
 """What the operator reports, and what it must remember. Field names here are a stored format."""
 
 from datetime import UTC, datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -64,6 +64,7 @@ class Intent(Model):
     digest: str = Field(description="Of the declared spec, without sync.")
     fingerprint: str = Field(description="Of the agent that the write should leave behind.")
     stops: bool = Field(False, description="Whether the write switches the agent off.")
+    mailbox: str | None = Field(None, description="The mailbox that the write binds.")
     result: str | None = Field(None, description="Why it is not sent again, if so.")
 
 
@@ -84,6 +85,12 @@ class Record(Model):
         None, description="Digests of the harmless changes that the platform made to that spec."
     )
     approval: str | None = Field(None, description="The sync.approval that came with that spec.")
+    sticky: dict[str, Any] | None = Field(
+        None, description="The sticky values as that spec's apply left them, by path."
+    )
+    former_target: str | None = Field(
+        None, description="Where this namespace's revisions show that it had the agent before."
+    )
     checked: str | None = Field(None, description="A digest of what drift was last measured from.")
     is_off_elsewhere: bool | None = Field(
         None, description="Whether the agent was last seen switched off by someone else."

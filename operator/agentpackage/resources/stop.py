@@ -70,6 +70,9 @@ class StopStatus(PlatformStatus):
     matched: int | None = Field(None, description="How many agents it covers.")
     off: int | None = Field(None, description="How many of them are known to be off.")
     running: list[StillRunning] | None = Field(None, description="The first 100 of the others.")
+    stops_orphans: bool | None = Field(
+        None, description="Left out on one that 0.2.0 made, which only names orphans that run."
+    )
     held: list[HeldAgents] | None = Field(
         None, description="The agents that it has covered. They stay covered until it is deleted."
     )

@@ -49,7 +49,8 @@ class Sync(Model):
         "Deactivate", description="Whether deleting this resource switches the agent off."
     )
     approval: Approval = Field(
-        "Never", description="Which plans wait for a person. The AgentPlatform may ask for more."
+        "Never",
+        description="Raises the AgentPlatform's `approval` for this agent. It never lowers it.",
     )
     suspend: bool = Field(False, description="Leaves the platform alone, except for a stop.")
     history_limit: int = Field(

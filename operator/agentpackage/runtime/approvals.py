@@ -25,6 +25,11 @@ OUTCOMES = {
 class Reviewer:
     key: str
     role: Role
+    name: str | None
+
+    def has_started(self, run: Run) -> bool:
+        """Two keys of one name are one holder's, as while a key is rotated."""
+        return self.key == run.started_by or (self.name is not None and self.name == run.starter)
 
     def may_answer(self, role: Role) -> bool:
         return ROLES.index(self.role) <= ROLES.index(role)
@@ -47,8 +52,8 @@ class Question:
         stricter, or the call may have come to do something else, such as mail other people."""
         if not answer or answer["decision"] != "approved":
             return False
-        reviewer = Reviewer(answer["by"], answer["role"])
-        is_own = self.gate.is_separate and reviewer.key == run.started_by
+        reviewer = Reviewer(answer["by"], answer["role"], answer.get("name"))
+        is_own = self.gate.is_separate and reviewer.has_started(run)
         is_same = answer["subject"] == digest(self.subject)
         return is_same and reviewer.may_answer(self.gate.role) and not is_own
 
@@ -60,7 +65,7 @@ def decided(
         raise RunError("approval-already-decided", f"this approval is {approval.status} already")
     if not reviewer.may_answer(approval.role):
         raise RunError("permission-denied", f"it needs a key with the reviewerRole {approval.role}")
-    if decision == "approve" and approval.is_separate and reviewer.key == run.started_by:
+    if decision == "approve" and approval.is_separate and reviewer.has_started(run):
         raise RunError("permission-denied", "the key that started the run cannot approve this")
     if decision == "escalate" and approval.role == ROLES[0]:
         raise RunError("bad-input", "there is no role above admin")
@@ -69,6 +74,7 @@ def decided(
         status=OUTCOMES[decision],
         decided=time.time(),
         decided_by=reviewer.key,
+        decider=reviewer.name,
         decider_role=reviewer.role,
         rationale=rationale,
     )
@@ -99,6 +105,7 @@ def answer_of(approval: Approval) -> Json:
         "decision": approval.status,
         "rationale": approval.rationale,
         "by": approval.decided_by,
+        "name": approval.decider,
         "role": approval.decider_role,
         "subject": digest(approval.subject),
     }

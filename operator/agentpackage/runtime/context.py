@@ -18,6 +18,7 @@ from agentpackage.runtime.limits import Grant, Limits
 from agentpackage.runtime.mail.tools import MailTools
 from agentpackage.runtime.metrics import Metrics
 from agentpackage.runtime.models import Models
+from agentpackage.runtime.reasoning import Reasoning
 from agentpackage.runtime.records import Records
 from agentpackage.runtime.sandbox import Sandbox
 from agentpackage.runtime.tool_servers import ToolServers
@@ -41,7 +42,8 @@ class Context:
         self.db = Database(database)
         self.records, self.ledger = Records(self.db), Ledger(self.db)
         self.models, self.sandbox = Models(directory.folder), Sandbox()
-        self.tool_servers = ToolServers(directory.folder)
+        self.reasoning = Reasoning()
+        self.tool_servers = ToolServers(directory, database.parent)
         self.knowledge, self.experts = Knowledge(directory, database.parent), Experts(directory)
         self._own_tools: dict[str, Tool] = {SEARCH: self.knowledge, ESCALATE: Escalations()}
         self._own_tools |= dict.fromkeys(MAIL_TOOLS, MailTools(self.db, directory))

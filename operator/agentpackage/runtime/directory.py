@@ -34,6 +34,9 @@ class Directory(Protocol):
     def settings(self) -> RunSettings:
         """The same object until they change."""
 
+    def own_files(self) -> list[Path]:
+        """The file that holds the settings, and those that hold the platform's API keys."""
+
     def agent(self, ref: str) -> Agent | None:
         """As it is now. It is the same object until it changes."""
 

@@ -242,7 +242,8 @@ class Engine:
             elif approval.status != "escalated":
                 code = "hitl-withdrawn" if approval.status == "withdrawn" else "hitl-cancelled"
                 self._end(run, "failed", RunError(code, f"its approval is {approval.status}"))
-        facts = {"run": run.id, "agent": run.agent, "by": (approval.decided_by or "")[:8] or None}
+        by = approval.decider or (approval.decided_by or "")[:8] or None
+        facts = {"run": run.id, "agent": run.agent, "by": by}
         log.info("The approval %s is %s", approval.id, approval.status, extra=facts)
         return approval
 

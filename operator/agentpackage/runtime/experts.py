@@ -53,7 +53,7 @@ class Experts(Tool):
     async def perform(self, call: Call) -> Result | Waiting:
         sme, parent = _sme(self._directory.agent(_ref(call))), call.run
         assert sme
-        child = Run(_ref(call), "", call.arguments["question"], parent.started_by)
+        child = Run(_ref(call), "", call.arguments["question"], parent.started_by, parent.starter)
         child.parent, child.callers = parent.id, [*parent.callers, parent.agent]
         child.correspondents, child.is_automatic = parent.correspondents, parent.is_automatic
         child.deadline = time.time() + (sme.default_timeout_seconds or TIMEOUT_SECONDS)

@@ -71,6 +71,9 @@ class Ledger:
         )
         return min(rooms, key=lambda room: room.left, default=Room(math.inf))
 
+    def calls_under_way(self, agent: str) -> int:
+        return len(self._in_flight.get(agent, ()))
+
     async def more_room(self, agent: str) -> bool:
         """Waits for another of the agent's calls to settle. False if none is under way."""
         if not (calls := self._in_flight.get(agent)):

@@ -1,6 +1,7 @@
 """One model call. Its highest possible cost is reserved in the ledger before it is made."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.tools import ToolDefinition
@@ -9,7 +10,8 @@ from agentpackage.runtime import prices
 from agentpackage.runtime.context import Context
 from agentpackage.runtime.ledger import UNITS
 from agentpackage.runtime.limits import Limits
-from agentpackage.runtime.models import ModelError
+from agentpackage.runtime.models import EXTRA_REASONING, ModelError
+from agentpackage.runtime.reasoning import UNKNOWN_TOKENS
 from agentpackage.runtime.records import Run
 
 # An answer that must be shorter than this, in tokens, is not worth paying for.
@@ -27,16 +29,21 @@ async def ask(
     """None if it waited for other calls to give back what they reserved. Try again then."""
     ledger, records, model = context.ledger, context.records, limits.model
     size, room = prices.most_input(instructions, messages, tools), ledger.room(limits, run.id)
-    length, key = prices.affordable(model, size, room.left), context.models.key(model)
+    allowance, key = context.reasoning.allowance(model, run.agent), context.models.key(model)
+    reasoning = allowance or 0
+    length = prices.affordable(model, size, room.left, reasoning)
     is_cut = length < model.max_output_tokens
-    if is_cut and room.period != "run" and await ledger.more_room(run.agent):
+    must_wait = (is_cut and room.period != "run") or (
+        allowance is None and not _has_room_for_unknown_reasoning(context, limits, size + length)
+    )
+    if must_wait and await ledger.more_room(run.agent):
         return None
     if is_cut and length < SHORTEST_ANSWER:
         raise room.exhausted()
 
     run.steps, run.model = run.steps + 1, {"id": model.id, "model": model.model}
     with context.db.transaction(synced=True):
-        paid = ledger.reserve(run.agent, run.id, prices.worst(model, size, length))
+        paid = ledger.reserve(run.agent, run.id, prices.worst(model, size, length + reasoning))
         step = records.add_step(
             run, "model", model=model.id, status="unknown", costUsd=paid.amount / UNITS
         )
@@ -56,6 +63,7 @@ async def ask(
             settle(0 if error.is_free else paid.amount, status="error")
             raise
         used = response.usage
+        context.reasoning.note(model, run.agent, used.details.get(EXTRA_REASONING, 0))
         if used.input_tokens > 0 and used.output_tokens > 0:
             cached = {
                 "cache_read_tokens": used.cache_read_tokens,
@@ -68,11 +76,17 @@ async def ask(
             run.input_tokens += used.input_tokens
             run.output_tokens += used.output_tokens
         else:
-            settle(paid.amount, status="ok")
+            settle(max(paid.amount, prices.cost(model, 0, used.output_tokens)), status="ok")
     if is_cut and response.finish_reason == "length":
         raise room.exhausted()
     check_caps(context, run, limits)
     return response
+
+
+def _has_room_for_unknown_reasoning(context: Context, limits: Limits, tokens: int) -> bool:
+    calls = context.ledger.calls_under_way(limits.agent.ref) + 1
+    most = prices.worst(limits.model, 0, tokens + calls * UNKNOWN_TOKENS)
+    return most <= context.ledger.room(replace(limits, usd_per_run=None), None).left
 
 
 def check_caps(context: Context, run: Run, limits: Limits) -> None:

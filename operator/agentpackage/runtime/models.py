@@ -12,6 +12,7 @@ from pydantic_ai.exceptions import ModelHTTPError
 from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, SystemPromptPart
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.tools import ToolDefinition
+from pydantic_ai.usage import RequestUsage
 
 from agentpackage.core.text import line
 from agentpackage.resources.run_settings import ModelEntry
@@ -22,6 +23,8 @@ from agentpackage.runtime.failure import RunError
 TIMEOUT = httpx2.Timeout(3600, connect=10)
 # These refuse `max_tokens` for some models. Local servers may ignore its newer name.
 OPENAI_HOSTS = ("api.openai.com", ".openai.azure.com")
+# In a usage's details: output that was billed beside the answer, and so beyond `max_tokens`.
+EXTRA_REASONING = "extra_reasoning_tokens"
 
 
 class ModelError(RunError):
@@ -108,12 +111,22 @@ def http_client(url: str, headers: dict[str, str] | None = None) -> httpx2.Async
 
 def _openai(entry: ModelEntry, key: str, http: httpx2.AsyncClient) -> Model:
     from openai import AsyncOpenAI
+    from openai.types.chat import ChatCompletion
     from pydantic_ai.models.openai import OpenAIChatModel
     from pydantic_ai.providers.openai import OpenAIProvider
 
+    class Metered(OpenAIChatModel):
+        def _map_usage(self, response: ChatCompletion) -> RequestUsage:
+            """Some servers bill reasoning that only `total_tokens` counts."""
+            usage, said = super()._map_usage(response), response.usage
+            if said and (rest := said.total_tokens - said.prompt_tokens) > said.completion_tokens:
+                usage.details[EXTRA_REASONING] = rest - said.completion_tokens
+                usage.output_tokens = max(usage.output_tokens, rest)
+            return usage
+
     client = AsyncOpenAI(base_url=entry.url, api_key=key, max_retries=0, http_client=http)
     is_openai = str(urlsplit(entry.url).hostname).endswith(OPENAI_HOSTS)
-    return OpenAIChatModel(
+    return Metered(
         entry.model,
         provider=OpenAIProvider(openai_client=client),
         profile={"openai_chat_supports_max_completion_tokens": is_openai},  # type: ignore[arg-type]

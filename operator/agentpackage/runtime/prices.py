@@ -51,11 +51,11 @@ def worst(model: ModelEntry, input_tokens: int, output_tokens: int) -> int:
     return max(cost(model, input_tokens, output_tokens), cached)
 
 
-def affordable(model: ModelEntry, input_tokens: int, room: float) -> int:
-    """The longest answer, in tokens, whose worst cost fits."""
-    if worst(model, input_tokens, model.max_output_tokens) <= room:
+def affordable(model: ModelEntry, input_tokens: int, room: float, reasoning: int = 0) -> int:
+    """The longest answer, in tokens, whose worst cost fits beside so many tokens of reasoning."""
+    if worst(model, input_tokens, reasoning + model.max_output_tokens) <= room:
         return model.max_output_tokens
-    lengths = range(1, model.max_output_tokens)
+    lengths = range(reasoning + 1, reasoning + model.max_output_tokens)
     return bisect_right(lengths, room, key=lambda length: worst(model, input_tokens, length))
 
 

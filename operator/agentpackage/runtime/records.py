@@ -27,8 +27,9 @@ class Run:
     agent: str
     version: str
     message: str
-    # A hash of the key that started it. An SME's run inherits it.
+    # A hash of the key that started it, and that key's name. An SME's run inherits both.
     started_by: str | None = None
+    starter: str | None = None
     project: str | None = None
     parameters: dict[str, Json] = field(default_factory=dict)
     input: Json = None
@@ -89,7 +90,9 @@ class Approval:
     status: str = "pending"
     created: float = field(default_factory=time.time)
     decided: float | None = None
+    # A hash of the key, and its name.
     decided_by: str | None = None
+    decider: str | None = None
     decider_role: Role | None = None
     rationale: str | None = None
     escalated_from: str | None = None

@@ -23,7 +23,8 @@ from mcp.types import (
 from agentpackage.core.data import digest
 from agentpackage.core.text import line
 from agentpackage.resources.run_settings import ToolServer
-from agentpackage.runtime.directory import read_secret
+from agentpackage.runtime import confinement
+from agentpackage.runtime.directory import Directory, read_secret
 from agentpackage.runtime.failure import RunError
 from agentpackage.runtime.limits import Served
 from agentpackage.runtime.models import http_client
@@ -40,8 +41,10 @@ UNKNOWN = "the call may or may not have taken effect"
 class _Connection:
     """The SDK must close a client in the task that opened it, so each has a task of its own."""
 
-    def __init__(self, server: ToolServer, secrets: dict[str, str], folder: Path) -> None:
-        self.secrets = secrets
+    def __init__(
+        self, server: ToolServer, secrets: dict[str, str], command: list[str], folder: Path
+    ) -> None:
+        self.secrets, self.command = secrets, command
         # A URL's path may hold a secret.
         self._name = urlsplit(server.url).netloc if server.url else (server.command or [""])[0]
         self._users, self._is_retired = 0, False
@@ -118,7 +121,7 @@ class _Connection:
             client = Client(streamable_http_client(server.url, http_client=http), cache=None)
         else:
             # Of our own environment, the SDK passes on only such variables as PATH and HOME.
-            program, *arguments = server.command or []
+            program, *arguments = self.command
             env = server.env | self.secrets
             process = StdioServerParameters(command=program, args=arguments, env=env, cwd=folder)
             client = Client(process, cache=None)
@@ -126,8 +129,8 @@ class _Connection:
 
 
 class ToolServers(Tool):
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, directory: Directory, data: Path) -> None:
+        self._directory, self._folder, self._data = directory, directory.folder, data.absolute()
         self._connections: dict[str, _Connection] = {}
 
     async def describe(self, call: Call) -> Description:
@@ -170,16 +173,36 @@ class ToolServers(Tool):
         server, key = served.server, _key(served.server)
         files = {"key": server.key_file} if server.key_file else server.env_files
         secrets = {name: read_secret(self._folder, file) for name, file in files.items()}
-        known = self._connections.get(key)
-        if known is None or not known.is_open or known.secrets != secrets:
+        known, command = self._connections.get(key), self._command(server)
+        if not (known and known.is_open and (known.secrets, known.command) == (secrets, command)):
             if known:
                 known.close()
-            self._connections[key] = _Connection(server, secrets, self._folder)
+            self._connections[key] = _Connection(server, secrets, command, self._folder)
         return self._connections[key]
+
+    def _command(self, server: ToolServer) -> list[str]:
+        if server.command is None or server.unconfined:
+            return server.command or []
+        if not confinement.is_available():
+            message = (
+                f"the tool server {server.command[0]} cannot be confined without Landlock, in "
+                "Linux 6.2 or newer; serve it over HTTP, or set unconfined: true"
+            )
+            raise RunError("tool-unavailable", message, outage=True)
+        settings, own = self._directory.settings(), set(server.env_files.values())
+        keys = (self._folder / file for file in settings.key_files - own)
+        read = (*own, *settings.knowledge.values(), *(f.folder for f in settings.facts.values()))
+        return confinement.confined(
+            server.command,
+            private={self._data, *self._directory.own_files(), *keys},
+            read_only={self._folder / name for name in read},
+        )
 
 
 def _key(server: ToolServer) -> str:
-    return digest(server.url, server.key_file, server.command, server.env, server.env_files)
+    return digest(
+        server.url, server.key_file, server.command, server.env, server.env_files, server.unconfined
+    )
 
 
 async def _list(client: Client) -> dict[str, Description]:

@@ -25,8 +25,8 @@ import aiohttp
 from yarl import URL
 
 from agentpackage import __version__
-from agentpackage.core.data import MAX_DEPTH, Json, loads, objects
-from agentpackage.core.interfaces import PlatformError, UnauthorizedError
+from agentpackage.core.data import MAX_DEPTH, Json, at, loads, objects
+from agentpackage.core.interfaces import ChangedError, PlatformError, UnauthorizedError
 from agentpackage.core.text import line
 from agentpackage.transport.budget import Budget
 from agentpackage.transport.proxy import proxy_for
@@ -43,6 +43,8 @@ TIMEOUT = aiohttp.ClientTimeout(total=30, sock_connect=5)
 DEFAULT_PAUSE = 1.0
 # A Retry-After above this is not a wait, but a Unix time: in seconds, or else in milliseconds.
 EARLIEST_TIME = 10**9
+# An ETag that starts so offers conditional writes. Any web server may add one that does not.
+ETAG_PREFIX = "agent-"
 MESSAGE_KEYS = ("message", "detail", "description", "title", "error")
 
 
@@ -65,6 +67,7 @@ class Answer:
     is_html: bool = False
     request: str = ""  # its method and path
     text: str = ""  # the start of a body that is neither JSON nor a web page
+    etag: str | None = None
 
     @property
     def ok(self) -> bool:
@@ -79,6 +82,11 @@ class Answer:
             verdict is None and bool(body.get("error") or body.get("errors"))
         )
         return 200 <= self.status < 300 and has_failed
+
+    @property
+    def is_outside_key(self) -> bool:
+        """A "not found" that only says that the key may not see such an agent."""
+        return at(self.body, "error.details.outsideKey") is True
 
     @property
     def message(self) -> str:
@@ -126,6 +134,8 @@ class Http:
     patience: float = math.inf
     # Whose share of the budget it spends.
     share: str = ""
+    # Whether nothing waits for the answer, so that one from `memory` will do.
+    is_routine: bool = False
 
     async def get(self, path: str, **query: str) -> Answer:
         if self.budget.paused_for > self.patience:
@@ -133,9 +143,12 @@ class Http:
         await self.budget.resumed()
         return await self._authorized("GET", f"{path}?{urlencode(query)}" if query else path, None)
 
-    async def post(self, path: str, body: Json, *, idempotency_key: bool = False) -> Answer:
+    async def post(
+        self, path: str, body: Json, etag: str | None = None, *, idempotency_key: bool = False
+    ) -> Answer:
+        """With an `etag`, it raises ChangedError if the agent is no longer as it was read."""
         data = json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
-        headers = {"Content-Type": "application/json"}
+        headers = {"Content-Type": "application/json"} | ({"If-Match": etag} if etag else {})
         if idempotency_key:
             # A new key for each write: one made from the content would replay a stale answer
             # after the write has been undone. Only the retry below sends it again.
@@ -155,6 +168,8 @@ class Http:
             raise UnauthorizedError(f"{self.url} does not accept the key (HTTP 401)")
         if 300 <= answer.status < 400:
             raise PlatformError(f"{self.url} redirects, and a key never follows a redirect")
+        if answer.status == HTTPStatus.PRECONDITION_FAILED and "If-Match" in headers:
+            raise ChangedError("the agent was changed on the platform just before the write")
         if answer.status in (408, 429) or answer.status >= 500:
             raise self.unexpected(answer)
         return answer
@@ -240,7 +255,10 @@ def _answer(response: aiohttp.ClientResponse, body: bytes, request: str, key: st
     except ValueError:
         text = "" if is_html else _scrub(body.decode(errors="replace"), key)[:1000]
         return Answer(response.status, None, is_html, request, text)
-    return answer if answer.ok else replace(answer, body=_scrub(answer.body, key))
+    # A proxy that compresses an answer marks its tag as weak.
+    etag = re.fullmatch(rf'(?:W/)?("{ETAG_PREFIX}[\w-]+")', response.headers.get("ETag", ""), re.A)
+    content = answer.body if answer.ok else _scrub(answer.body, key)
+    return replace(answer, body=content, etag=etag[1] if etag else None)
 
 
 def _scrub(value: Json, secret: str) -> Json:

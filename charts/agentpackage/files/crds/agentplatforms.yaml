@@ -3,6 +3,8 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: agentplatforms.agentpackage.dev
+  annotations:
+    agentpackage.dev/schema: '3'
 spec:
   group: agentpackage.dev
   names:
@@ -116,6 +118,20 @@ spec:
                   description: Where AgentDefinitions go.
                   x-kubernetes-preserve-unknown-fields: true
                   nullable: true
+                approval:
+                  description: 'Which plans wait for a person, at least. An author can raise it. Default: "Widening".'
+                  enum:
+                    - Never
+                    - Widening
+                    - Always
+                  type: string
+                  nullable: true
+                tenant:
+                  description: Any name. AgentPlatforms with one URL are one tenant, unless this differs.
+                  maxLength: 100
+                  minLength: 1
+                  type: string
+                  nullable: true
                 caBundle:
                   description: PEM certificates to trust in place of the system's, or their base64.
                   type: string
@@ -178,7 +194,7 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                       approval:
-                        description: 'The least that a resource may ask for. Default: "Never".'
+                        description: In place of the AgentPlatform's `approval`, for these namespaces.
                         enum:
                           - Never
                           - Widening

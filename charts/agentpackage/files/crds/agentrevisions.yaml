@@ -3,6 +3,8 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: agentrevisions.agentpackage.dev
+  annotations:
+    agentpackage.dev/schema: '3'
 spec:
   group: agentpackage.dev
   names:
@@ -56,7 +58,7 @@ spec:
                   description: It counts up for each resource. A Plan has none.
                   type: integer
                 cause:
-                  description: One of Apply, Adopt, DriftCorrection, Stop, Delete, Plan.
+                  description: One of Apply, Adopt, DriftCorrection, Stop, Delete, Plan, Tombstone.
                   type: string
                 time:
                   description: When it happened.
@@ -64,6 +66,9 @@ spec:
                   type: string
                 target:
                   description: The platform's URL and project.
+                  type: string
+                platform:
+                  description: The AgentPlatform.
                   type: string
                 summary:
                   description: What happened, in a few words.
@@ -232,6 +237,41 @@ spec:
                   items:
                     type: string
                   type: array
+                sticky:
+                  description: status.record.sticky, for a restore.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-map-type: atomic
+                former:
+                  properties:
+                    namespace:
+                      description: Where the resource was. The agent is still its.
+                      type: string
+                    tenant:
+                      description: The AgentPlatform's `tenant`.
+                      type: string
+                    mayStart:
+                      description: Whether only the deletion switched the agent off.
+                      type: boolean
+                    mailboxes:
+                      description: What the agent has bound.
+                      items:
+                        type: string
+                      type: array
+                    labels:
+                      additionalProperties:
+                        type: string
+                      description: The resource's, unless too many.
+                      type: object
+                    namespaceLabels:
+                      additionalProperties:
+                        type: string
+                      description: Its namespace's.
+                      type: object
+                  required:
+                    - namespace
+                  type: object
+                  description: 'Of a Tombstone: what outlives the resource.'
                 approval:
                   description: The sync.approval that was in force.
                   type: string

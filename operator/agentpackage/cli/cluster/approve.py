@@ -1,18 +1,26 @@
 """`agentpkg approve`. It sends the ids of the plans that it showed, so no other slips through."""
 
+import asyncio
 import sys
+import time
 from collections.abc import Sequence
+from functools import partial
 
 import typer
 
 from agentpackage.cli.cluster import plans
 from agentpackage.cli.cluster.plans import WholePlan
-from agentpackage.cli.cluster.requests import Request, carry_out
+from agentpackage.cli.cluster.requests import POLL_SECONDS, Request, carry_out
 from agentpackage.cli.cluster.selection import Resource, Selection
+from agentpackage.cli.cluster.status import PENDING, reason_of
 from agentpackage.cli.output import FINDINGS, CommandError, note, say
 from agentpackage.core.reason import Reason
 from agentpackage.core.text import count
+from agentpackage.kube.client import Kube
 from agentpackage.resources import names
+
+# A resource that was applied a moment ago has no plan yet.
+PLANNING_SECONDS = 10
 
 
 def run(
@@ -26,7 +34,7 @@ def run(
     if plan_id is not None and batch is not None:
         raise CommandError("give --id for one plan or --batch for several, not both")
     # It connects twice, so that the question is not asked inside the event loop.
-    waiting = selection.run(plans.read)
+    waiting = selection.run(partial(_once_planned, selection, min(timeout, PLANNING_SECONDS)))
     selection.print_context()
     for missed in sorted(selection.missed):
         note(f"Not shown: {missed}.", "yellow")
@@ -35,8 +43,18 @@ def run(
     if not wanted:
         note("Nothing was approved.")
         return FINDINGS
-    requests = [(plan.resource, _request(plan)) for plan in wanted]
+    requests = [(plan.resource, _request(plan, is_alone=len(wanted) == 1)) for plan in wanted]
     return selection.visit(lambda kube: carry_out(kube, selection, requests, timeout))
+
+
+async def _once_planned(
+    selection: Selection, seconds: float, kube: Kube, resources: list[Resource]
+) -> list[WholePlan]:
+    deadline = time.monotonic() + seconds
+    while PENDING in map(reason_of, resources) and time.monotonic() < deadline:
+        await asyncio.sleep(POLL_SECONDS)
+        resources = await selection.read(kube)
+    return await plans.read(kube, resources)
 
 
 def _chosen(waiting: list[WholePlan], plan_id: str | None, batch: str | None) -> list[WholePlan]:
@@ -72,10 +90,13 @@ def _review(chosen: Sequence[WholePlan], *, ask: bool, is_fleet: bool) -> list[W
     return wanted
 
 
-def _request(plan: WholePlan) -> Request:
+def _request(plan: WholePlan, *, is_alone: bool) -> Request:
+    # The SME that it waits for may be one of the others.
+    passing = (Reason.APPLYING,) if is_alone else (Reason.APPLYING, Reason.DEPENDENCY_NOT_READY)
+
     def is_answered(now: Resource) -> bool:
         still_waits = now.status.plan is not None and now.status.plan.id == plan.id
-        return not still_waits and now.status.reason != Reason.APPLYING
+        return not still_waits and now.status.reason not in passing
 
     def succeeded(now: Resource) -> bool:
         return now.status.history != plan.resource.status.history

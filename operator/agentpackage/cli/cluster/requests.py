@@ -4,6 +4,7 @@ import asyncio
 import time
 import uuid
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -19,12 +20,19 @@ from agentpackage.cli.output import (
     progress,
     say,
 )
-from agentpackage.core.data import Json
+from agentpackage.core.data import Json, at
 from agentpackage.core.reason import CHECK_FAILED, Reason
 from agentpackage.core.text import count
 from agentpackage.kube.client import MERGE_PATCH, Kube
 from agentpackage.kube.errors import KubeError
 from agentpackage.resources import names
+from agentpackage.resources.revision import (
+    CAUSE_LABEL,
+    ENDING_LABEL,
+    FORMER_NAMESPACE_LABEL,
+    ORPHANED,
+    Cause,
+)
 
 SELF_REVIEW = names.ResourceType("authentication.k8s.io", "SelfSubjectReview", "selfsubjectreviews")
 AT_ONCE = 16
@@ -83,7 +91,9 @@ PLAIN = {request.__name__: request for request in (start, sync, suspend, resume)
 def run(selection: Selection, request: Request, seconds: float) -> int:
     async def work(kube: Kube, resources: list[Resource]) -> int:
         _begin(kube, selection, resources)
-        return await carry_out(kube, selection, [(r, request) for r in resources], seconds)
+        code = await carry_out(kube, selection, [(r, request) for r in resources], seconds)
+        is_for_all = request.is_stop and not (selection.names or selection.selector)
+        return max(code, await _name_orphans(kube, selection) if is_for_all else FINE)
 
     return selection.run(work)
 
@@ -105,6 +115,18 @@ def run_start(selection: Selection, seconds: float) -> int:
         return max(code, await carry_out(kube, selection, stopped, seconds) if stopped else FINE)
 
     return selection.run(work)
+
+
+async def _name_orphans(kube: Kube, selection: Selection) -> int:
+    """For whoever may read the operator's own revisions."""
+    labels, code = f"{CAUSE_LABEL}={Cause.TOMBSTONE},{ENDING_LABEL}={ORPHANED}", FINE
+    if not selection.all_namespaces:
+        labels += f",{FORMER_NAMESPACE_LABEL}={selection.namespace or kube.namespace}"
+    with suppress(KubeError):
+        async for raw in kube.items(names.AGENT_REVISION.path(), labelSelector=labels):
+            code, agent = FINDINGS, f"{at(raw, 'spec.applied.name')} at {at(raw, 'spec.target')}"
+            say(f"NOT stopped: {agent} has no resource, and may run. --lock reaches it.", "red")
+    return code
 
 
 def _begin(kube: Kube, selection: Selection, resources: Sequence[Resource]) -> None:

@@ -89,8 +89,8 @@ spec:
   budget: {maxSteps: 4, maxCostUsd: 0.05, maxWallMs: 30000}
 """
 TAIL = """\
-  # Makes each change that gives the agent more authority wait for a person.
-  # sync: {approval: Widening}
+  # A change that gives the agent more authority waits for a person. This makes every change wait.
+  # sync: {approval: Always}
 """
 # The embedded platform knows this address, as it is installed.
 EXAMPLE_SUPERVISOR = "controller@example.com"

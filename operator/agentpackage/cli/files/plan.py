@@ -88,7 +88,9 @@ async def _one(
     kind, target = agent.kind.format, remote.target(agent.kind, agent.document)
     client = remote.client(http, agent.kind, target)
     declared = agent.kind.bind(agent.parsed, target)
-    comparison = compare(kind, declared, await client.observe(agent.name), agent.ignore)
+    observed, resolved = await client.observe(agent.name), await client.resolve(declared)
+    pins = resolved.pins if resolved else None
+    comparison = compare(kind, declared, observed, agent.ignore, pins=pins)
     # With no history to go by, any sticky value of the live agent may once have been declared.
     once_declared = kind.sticky(comparison.desired)
     if not (plan := _by_name(comparison.plan(), agent, ids)).changes:
@@ -96,7 +98,9 @@ async def _one(
     # Fields that a platform need not give back are listed only beside a real change, as in the
     # operator.
     plan = _by_name(comparison.plan(with_records=True), agent, ids)
-    refusal = comparison.conflict() or await client.preflight(comparison.desired)
+    refusal = comparison.conflict() or (
+        resolved.refusal if resolved else await client.preflight(comparison.desired)
+    )
     doubts = [*guesses, *await client.doubts(comparison.desired)]
     for path, caller in without_id(agent):
         message = f"the platform lists no id for {caller.who} yet"

@@ -21,7 +21,7 @@ AT_ONCE = 8
 NOT_FOUND = "the platform has no agent of this name"
 NEEDS_FILE = "with no export path, stopping a package sends its spec; give a valid one with -f FILE"
 UNSEEN = (
-    "With no export path the operator cannot see this stop, so its next apply lifts it. "
+    "With no export path the operator may not see this stop. "
     "Run `agentpkg stop` against the cluster as soon as you can."
 )
 

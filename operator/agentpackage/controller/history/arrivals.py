@@ -1,19 +1,14 @@
-"""Watches the revisions' metadata, for a restore that brings them after their resources.
-
-The same watch finds out whether the CRD and the role are installed.
-"""
+"""Watches the revisions' metadata, for a restore that brings them after their resources."""
 
 import asyncio
 import logging
-import math
 from collections.abc import Callable
 
-from agentpackage.controller.history.store import MISSING, RevisionStore
-from agentpackage.core.problem import Problem
+from agentpackage.controller.history.store import RevisionStore
 from agentpackage.kube.client import METADATA_ONLY, Kube
 from agentpackage.kube.errors import KubeError
 from agentpackage.resources.names import AGENT_REVISION
-from agentpackage.resources.revision import Cause, Owner, Stub
+from agentpackage.resources.revision import Owner, Stub
 
 log = logging.getLogger(__name__)
 
@@ -23,15 +18,9 @@ QUIET_SECONDS = 2
 
 
 class Arrivals:
-    def __init__(
-        self,
-        kube: Kube,
-        store: RevisionStore,
-        wake: Callable[[str], None],
-        changed: Callable[[], None],
-    ) -> None:
-        """`wake` takes a resource's uid. `changed` is called when `store.missing` changes."""
-        self._kube, self._store, self._wake, self._changed = kube, store, wake, changed
+    def __init__(self, kube: Kube, store: RevisionStore, wake: Callable[[str], None]) -> None:
+        """`wake` takes a resource's uid."""
+        self._kube, self._store, self._wake = kube, store, wake
         self._timers: dict[Owner, asyncio.TimerHandle] = {}
         self._version: str | None = None
 
@@ -40,12 +29,9 @@ class Arrivals:
             page = await self._kube.request(
                 "GET", AGENT_REVISION.path(), accept=METADATA_ONLY, limit="1"
             )
-        except KubeError as error:
-            if error.status in MISSING:
-                self._set_missing(MISSING[error.status])
+        except KubeError:
             return
         self._version = page["metadata"]["resourceVersion"]
-        self._set_missing(None)
         for owner in self._store.searched:  # Theirs may have come while there was no watch.
             self._wake_soon(owner)
 
@@ -65,7 +51,7 @@ class Arrivals:
             self._version = event["object"]["metadata"]["resourceVersion"]
             if event["type"] == "ADDED":
                 stub = Stub.of(event["object"])
-                if stub.cause != Cause.PLAN and stub.owner in self._store.searched:
+                if stub.is_history and stub.owner in self._store.searched:
                     self._wake_soon(stub.owner)
 
     def _wake_soon(self, owner: Owner) -> None:
@@ -80,10 +66,3 @@ class Arrivals:
         if search := self._store.searched.pop(owner, None):
             uid, _target = search
             self._wake(uid)
-
-    def _set_missing(self, missing: Problem | None) -> None:
-        if missing != self._store.missing:
-            if missing:
-                log.warning("AgentRevisions are off: %s", missing.message)
-            self._store.missing, self._store.old_crds_seen_at = missing, -math.inf
-            self._changed()

@@ -12,8 +12,7 @@ LEAST_ROOM = NAMESPACE_BYTES // 8
 
 
 def newest_first(stubs: Iterable[Stub]) -> list[Stub]:
-    """Without plans, which are not part of the history."""
-    history = (stub for stub in stubs if stub.cause != Cause.PLAN)
+    history = (stub for stub in stubs if stub.is_history)
     return sorted(history, key=lambda stub: (stub.time, stub.number), reverse=True)
 
 

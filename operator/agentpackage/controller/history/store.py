@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import math
 import secrets
 import time
 from collections import Counter
@@ -45,20 +44,6 @@ RETRY_SECONDS = 300
 # A stop or a deletion that needs to read a revision waits this long for one that is being written.
 WRITE_SECONDS = 2
 
-NO_CRD = Problem(
-    "revisions_unavailable",
-    "",
-    f"the CRD {AGENT_REVISION.crd_name} is not installed; upgrade the CRDs. Until then nothing is "
-    "recorded, and drift is unknown while a newer spec waits",
-)
-NO_ROLE = Problem(
-    "revisions_unavailable",
-    "",
-    "the operator may not use agentrevisions; upgrade its ClusterRole. Until then nothing is "
-    "recorded, and drift is unknown while a newer spec waits",
-)
-MISSING = {HTTPStatus.NOT_FOUND.value: NO_CRD, HTTPStatus.FORBIDDEN.value: NO_ROLE}
-
 
 def owner_of(resource: AgentResource[Any]) -> Owner:
     return Owner(resource.namespace, resource.kind.api.kind, label_of(resource.name))
@@ -67,9 +52,6 @@ def owner_of(resource: AgentResource[Any]) -> Owner:
 class RevisionStore:
     def __init__(self, kube: Kube, check_lease: Callable[[], None]) -> None:
         self._kube, self._check_lease = kube, check_lease
-        # What an install that was only partly upgraded lacks.
-        self.missing: Problem | None = None
-        self.old_crds_seen_at = -math.inf
         # The uid and target of each resource that looked for its revisions, and found none.
         self.searched: dict[Owner, tuple[str, str]] = {}
         # By namespace, since its budget was last checked.
@@ -79,23 +61,14 @@ class RevisionStore:
         # The resource version of the newest revision that we wrote. At 0, any version will do.
         self._written_version = 0
 
-    @property
-    def has_old_crds(self) -> bool:
-        """Those of 0.1.0 drop `status.record`, so sending it would be a write at each check."""
-        is_recent = time.monotonic() - self.old_crds_seen_at < RETRY_SECONDS
-        return is_recent or (self.missing is not None and self.old_crds_seen_at > -math.inf)
-
-    def note_old_crds(self) -> None:
-        self.old_crds_seen_at = time.monotonic()
-
     async def history(self, owner: Owner, target: str) -> list[Stub]:
         """Newest first."""
         if write := self._last_write.get(owner):
             await asyncio.wait([write], timeout=WRITE_SECONDS)
         try:
-            stubs = [] if self.missing else await self._list(owner)
+            stubs = await self._list(owner)
         except KubeError as error:
-            if error.status not in MISSING:
+            if error.status != HTTPStatus.NOT_FOUND:
                 raise
             return []
         return [stub for stub in retention.newest_first(stubs) if stub.target == digest(target)]
@@ -104,7 +77,7 @@ class RevisionStore:
         try:
             raw = await self._kube.request("GET", AGENT_REVISION.path(namespace, name))
         except KubeError as error:
-            if error.status not in MISSING:
+            if error.status != HTTPStatus.NOT_FOUND:
                 raise
             return None
         parsed = check_live(RevisionSpec, raw["spec"])
@@ -132,7 +105,7 @@ class RevisionStore:
 
     def is_worth_trying(self, owner: Owner) -> bool:
         has_rested = owner not in self._failures or self._failures[owner][0] < time.monotonic()
-        return has_rested and not self.missing and owner not in self._last_write
+        return has_rested and owner not in self._last_write
 
     def forget(self, owner: Owner) -> None:
         self.searched.pop(owner, None)
@@ -162,8 +135,6 @@ class RevisionStore:
     async def _write(
         self, owner: Owner, spec: RevisionSpec, limit: int, *, is_first: bool
     ) -> str | None:
-        if self.missing:
-            return None
         history: list[Stub] = []
         try:
             if spec.cause != Cause.PLAN:

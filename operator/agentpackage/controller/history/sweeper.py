@@ -39,7 +39,7 @@ class Sweeper:
             namespaces = [
                 n for n, size in written if size > self._room.get(n, retention.LEAST_ROOM)
             ]
-            if time.monotonic() > due and not self._store.missing:
+            if time.monotonic() > due:
                 namespaces, due = list(self._cache.labels), time.monotonic() + SWEEP_SECONDS
                 self._room.clear()
             for namespace in namespaces:
@@ -52,8 +52,8 @@ class Sweeper:
         del self._store.bytes_written[namespace]
         by_owner: dict[Owner, list[Stub]] = defaultdict(list)
         async for raw in self._kube.items(AGENT_REVISION.path(namespace), METADATA_ONLY):
-            stub = Stub.of(raw)
-            by_owner[stub.owner].append(stub)
+            if (stub := Stub.of(raw)).cause != Cause.TOMBSTONE:
+                by_owner[stub.owner].append(stub)
         resources = self._resources(namespace) if by_owner else {}
         needed: set[str] = set()
         kept: list[Stub] = []
@@ -90,6 +90,7 @@ class Sweeper:
             last := await self._store.read(owner.namespace, newest.name)
         ):
             keep = {"resource", "target", "applied", "rewrites", "approval", "stop_reason"}
+            keep |= {"platform", "sticky"}
             facts = {"cause": Cause.DELETE.value, "time": now(), "summary": "found to be gone"}
             spec = type(last).model_validate(
                 last.model_dump(by_alias=True, include=keep, exclude_none=True) | facts

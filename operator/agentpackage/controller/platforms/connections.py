@@ -41,6 +41,7 @@ class PlatformConnection:
         urgent: bool = False,
         switches_off: bool = False,
         share: str = "",
+        is_routine: bool = False,
     ) -> Client[Doc]:
         if secret not in self._keys:
             self._keys[secret] = self.new_key(secret, self.spec.check_interval_seconds)
@@ -55,6 +56,7 @@ class PlatformConnection:
             memory=self.memory.setdefault(secret, {}),
             patience=PATIENCE,
             share=share,
+            is_routine=is_routine,
         )
         outermind = self.spec.outermind
         return kind.connect(http, target, outermind.export_path if outermind else None)

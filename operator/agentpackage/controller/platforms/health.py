@@ -26,8 +26,8 @@ log = logging.getLogger(__name__)
 NO_EXPORT = Problem(
     "no_export_path",
     "spec.outermind.exportPath",
-    "is not set, so live packages cannot be read: drift is unknown, every plan counts as widening, "
-    "ignore is refused, and neither a stopped agent nor someone else's is protected",
+    "is not set, so live packages cannot be read: drift is unknown, every change counts as "
+    "widening, and ignore is refused",
 )
 
 
@@ -100,8 +100,7 @@ class HealthChecks:
             "observedGeneration": platform.generation,
             "conditions": conditions(old, platform.generation, findings),
         }
-        found = [*_warnings(platform.parsed), self._context.revisions.missing]
-        if warnings := [notice(warning) for warning in found if warning]:
+        if warnings := list(map(notice, _warnings(platform.parsed))):
             status["warnings"] = warnings
         if unless_a_repeat(status, old) != old:
             self._context.check_lease()

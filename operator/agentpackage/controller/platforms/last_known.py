@@ -7,7 +7,6 @@ them in order, but it would also hang an uninstall, and need the right to edit e
 import asyncio
 import json
 import logging
-from http import HTTPStatus
 
 from agentpackage.controller.cache import Cache
 from agentpackage.core.validation import check_live
@@ -37,8 +36,6 @@ class LastKnownPlatforms:
                 stored = await self._stored.read()
                 break
             except KubeError as error:
-                if error.status == HTTPStatus.FORBIDDEN:  # `remember` says so.
-                    return
                 log.warning("Cannot read the ConfigMap %s: %s", NAME, error)
                 await asyncio.sleep(RETRY_SECONDS)
         for name, text in stored.items():

@@ -9,6 +9,7 @@ from agentpackage.controller.reconcile.reconciliation import Reconciliation
 from agentpackage.core.interfaces import Client, Doc, PlatformError, UnauthorizedError
 from agentpackage.core.reason import Reason
 from agentpackage.core.text import summary
+from agentpackage.resources import names
 from agentpackage.resources.platform import Access, PlatformSpec, Target
 
 
@@ -41,7 +42,7 @@ def access_for(
             Reason.NAMESPACE_NOT_ALLOWED, f"{message} Ask a cluster admin for one.", NOT_ALLOWED
         )
     may_look = bool(run.record.applied) or rule.covers(run.claim.name, run.target.project)
-    if may_look and (owner := ownership.other_owner(cache, platform, run.claim, resource.uid)):
+    if may_look and (owner := ownership.other_owner(run)):
         message = f"{owner} owns the agent {summary(run.claim.name)}."
         return Outcome(
             Reason.NAME_CONFLICT, f"{message} Use another name, or delete one of the two."
@@ -60,6 +61,16 @@ def access_for(
         secret,
         urgent=resource.is_stopped and (resource.asks_for_sync or not has_sent_stop),
         share=resource.namespace,
+        is_routine=_is_routine(run),
         switches_off=resource.is_stopped or resource.is_deleted,
     )
     return PlatformAccess(platform, rule, run.target, client, may_look)
+
+
+def _is_routine(run: Reconciliation[Doc]) -> bool:
+    """Whether it is only a check: nobody has asked for anything that is not done yet."""
+    resource, record = run.resource, run.record
+    if run.is_switching_off or resource.asks_for_sync or resource.annotation(names.APPROVE):
+        return False
+    is_settled = record.is_applied(resource.digest) and not (record.intent or record.stopped_by_us)
+    return is_settled and resource.sync.on_drift == "Report"

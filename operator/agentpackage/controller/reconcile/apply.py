@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from agentpackage.controller.reconcile import people, revisions
+from agentpackage.controller.reconcile import mailbox, people, revisions
 from agentpackage.controller.reconcile.access import PlatformAccess
 from agentpackage.controller.reconcile.observe import look_until, note
 from agentpackage.controller.reconcile.outcome import Outcome, Unchecked, refused
@@ -15,6 +15,7 @@ from agentpackage.controller.reconcile.status import MOST_ENTRIES, short_changes
 from agentpackage.core.data import at
 from agentpackage.core.interfaces import (
     Absent,
+    ChangedError,
     Doc,
     Done,
     Held,
@@ -22,6 +23,7 @@ from agentpackage.core.interfaces import (
     Observation,
     PlatformError,
     Refused,
+    StickyBounds,
     Unknown,
 )
 from agentpackage.core.plan import Change
@@ -40,11 +42,23 @@ DRIFT = "status.drift"
 async def apply(
     run: Reconciliation[Doc], access: PlatformAccess[Doc], proposal: Proposal[Doc]
 ) -> Outcome:
+    if refusal := mailbox.refusal(run, access, proposal):
+        return refusal
     if not (proposal.situation.spec_changed or run.record.intent):
         drift = proposal.comparison.drift()
         if short_changes(run.resource, drift, "declared", "live") != at(run.resource.raw, DRIFT):
             run.audit_drift(drift)  # It will be gone before a status shows it.
-    return await act(run, access, proposal, await record_intent(run, proposal))
+    before = run.record
+    run.held.enter_context(mailbox.reserved(run, proposal))
+    intent = await record_intent(run, proposal)
+    try:
+        return await act(run, access, proposal, intent)
+    except ChangedError as error:
+        if not (proposal.is_managed or before.is_first_apply_in_doubt):
+            run.context.empty_marks.add(run.resource.uid)
+        run.record = run.record.intending(before.intent)
+        message = f"Not applied yet: {error}. It is planned again."
+        return Outcome(Reason.APPLYING, message, failed=True)
 
 
 def owes_id(run: Reconciliation[Doc], proposal: Proposal[Doc]) -> bool:
@@ -73,18 +87,25 @@ async def learn_id(
 async def record_intent(run: Reconciliation[Doc], proposal: Proposal[Doc]) -> Intent:
     """After a crash or a lost answer, this is how we know that we may have applied."""
     kind, desired = run.resource.kind.format, proposal.comparison.desired
-    was_off = proposal.comparison.live is not None and not proposal.comparison.is_running
+    was_off = run.observed.exists and run.observed.running is False
     intent = Intent.model_construct(
         target=run.record.target,
         digest=proposal.digest,
         fingerprint=next(fingerprints(kind, desired)),
         stops=not kind.runs(desired) and (proposal.stopped_by_us or not was_off),
+        mailbox=proposal.new_mailbox or _bound_by_earlier_try(run),
     )
+    is_in_doubt = run.record.is_first_apply_in_doubt
     run.record = run.record.noting(was_refused=False, approved=await _approval(run, proposal))
-    if not proposal.is_managed:
-        await run.ensure_finalizer(first_apply=run.record.mark(intent.fingerprint))
-        return intent
-    await run.ensure_finalizer()
+    if proposal.is_managed:
+        await run.ensure_finalizer()
+    else:
+        if not is_in_doubt:  # Until it is sent, since a reconcile can be dropped at any point.
+            run.context.empty_marks.add(run.resource.uid)
+        creates = isinstance(run.observed, Absent)
+        await run.ensure_finalizer(run.record.mark(intent.fingerprint, creates=creates))
+        if not intent.mailbox:  # Only the status can tell other namespaces of a mailbox.
+            return intent
     # A retry finds its intent in place, and so does not swing the status to and fro.
     is_retry = intent.wire() == (run.record.intent and run.record.intent.wire())
     if (
@@ -92,11 +113,17 @@ async def record_intent(run: Reconciliation[Doc], proposal: Proposal[Doc]) -> In
         or run.resource.status.reason == Reason.STOPPED
         or at(run.resource.raw, CONFIRMED)
     ):
-        record = run.record.with_applied(stopped_by_us=proposal.stopped_by_us)
-        run.record = record.intending(intent)
+        if proposal.is_managed:
+            run.record = run.record.with_applied(stopped_by_us=proposal.stopped_by_us)
+        run.record = run.record.intending(intent)
         message = f"Applying {kind.version(desired)}: {proposal.situation.plan}."
         await run.announce(Outcome(Reason.APPLYING, message, warnings=proposal.warnings))
     return intent
+
+
+def _bound_by_earlier_try(run: Reconciliation[Doc]) -> str | None:
+    intent = run.record.intent
+    return intent.mailbox if intent and not run.record.notes.was_refused else None
 
 
 async def _approval(run: Reconciliation[Doc], proposal: Proposal[Doc]) -> Approved | None:
@@ -116,7 +143,7 @@ async def act(
     run: Reconciliation[Doc], access: PlatformAccess[Doc], proposal: Proposal[Doc], intent: Intent
 ) -> Outcome:
     run.begin_acting()
-    result = await access.client.apply(proposal.comparison.desired)
+    result = await access.client.apply(proposal.comparison.desired, run.observed.etag)
     if isinstance(result, Refused):
         run.record = run.record.noting(was_refused=True)
         return refused(result.reason, run.resource.placed(result.problems))
@@ -134,6 +161,7 @@ async def keep(run: Reconciliation[Doc], proposal: Proposal[Doc]) -> Outcome:
         was_ours = record.intent or (proposal.is_managed and not record.applied)
         changes = await revisions.changes_up_to(run, comparison.declared) if was_ours else ()
         approved = await people.earlier_approval(run, proposal.digest) if was_ours else None
+        approved = await _approval(run, proposal) if proposal.situation.only_adopts else approved
         _note_applied(run, proposal, comparison, what, stopped_by_us=proposal.stopped_by_us)
         cause = Cause.APPLY if was_ours else Cause.ADOPT
         revisions.add_applied(
@@ -198,10 +226,9 @@ def _has_shown(
     kind, desired = proposal.comparison.kind, proposal.comparison.desired
     if isinstance(observed, Live) and kind.version(observed.doc) != kind.version(desired):
         return False  # It saves comparing the two, which can take long.
-    return (
-        isinstance(observed, Unknown)
-        or not _after(run, proposal, observed, is_final=False).plan().changes
-    )
+    if isinstance(observed, Unknown):
+        return observed.running in (None, kind.runs(desired))
+    return not _after(run, proposal, observed, is_final=False).plan().changes
 
 
 def _after(
@@ -209,7 +236,10 @@ def _after(
 ) -> Comparison[Doc]:
     """What was sent against what is read back, accepting the platform's own rewriting of it."""
     before, sent = proposal.comparison, proposal.situation.plan.changes
-    after = compare(before.kind, before.declared, observed, run.resource.ignore)
+    # A sticky value that we did not send is the platform's default.
+    shown = before.kind.bounded_values(observed.doc) if isinstance(observed, Live) else {}
+    bounds = StickyBounds(shown | before.kind.bounded_values(before.desired))
+    after = compare(before.kind, before.declared, observed, run.resource.ignore, bounds=bounds)
     if not isinstance(observed, Live):
         return replace(after, rewrites=run.record.rewrites)
     harmless = {rewrite_id(c.path, c.old, c.new): c for c in after.drift() if looks_harmless(c)}
@@ -253,15 +283,15 @@ def _note_applied(
     *,
     stopped_by_us: bool,
 ) -> None:
-    kind, before = comparison.kind, run.record.applied
-    sticky = {*kind.sticky(comparison.declared), *((before and before.sticky) or [])}
-    record = run.record.with_applied(
+    kind = comparison.kind
+    sticky = {*kind.sticky(comparison.declared), *run.record.granted}
+    record = run.record.with_sticky(kind.bounded_values(comparison.desired)).with_applied(
         digest=proposal.digest, stopped_by_us=stopped_by_us, sticky=sorted(sticky) or None
     )
     if proposal.digest == run.resource.digest:
         record = record.with_applied(callers=list(run.resource.callers) or None)
     run.record = record.intending(None).released(kind.version(comparison.desired), what)
-    run.record = run.record.noting(is_recovered=False)
+    run.record = run.record.noting(is_recovered=False, former_target=None)
     run.note_approval(is_in_force=proposal.digest == run.resource.digest)
     _note_id_and_tools(run, comparison)
 

@@ -13,8 +13,10 @@ from agentpackage.controller.history.store import RevisionStore
 from agentpackage.controller.naming import NameCheck
 from agentpackage.controller.platforms.connections import Connections
 from agentpackage.controller.platforms.last_known import LastKnownPlatforms
-from agentpackage.controller.reconcile.tombstones import Tombstones
+from agentpackage.controller.reconcile.marks import EmptyMarks
 from agentpackage.controller.stops.holds import Holds
+from agentpackage.controller.tombstones.store import Tombstones
+from agentpackage.controller.tombstones.unrecorded import UnrecordedOrphans
 from agentpackage.core.fairness import FairLock
 from agentpackage.kube.client import Kube
 from agentpackage.kube.errors import KubeError
@@ -40,13 +42,17 @@ class Context:
         self.kube, self.cache, self.events, self.check_lease = kube, cache, events, check_lease
         self.namespace = namespace  # the operator's own
         self.connections = Connections(kube, namespace, check_lease)
-        self.tombstones = Tombstones(kube, namespace)
+        self.tombstones = Tombstones(kube, namespace, check_lease)
         self.last_known = LastKnownPlatforms(kube, namespace, cache)
         self.revisions = RevisionStore(kube, check_lease)
+        self.unrecorded = UnrecordedOrphans(kube, cache, self.revisions, self.tombstones)
         self.holds = Holds(cache)
         self.names = NameCheck(kube)
         # By uid: stops that a replace took away before any status could record them.
         self.vanished_stops: dict[str, str] = {}
+        self.empty_marks = EmptyMarks()
+        # The uids of the resources whose deletion we have dealt with.
+        self.released: set[str] = set()
         self._heavy_work = FairLock()
 
     async def off_the_loop(self, namespace: str, work: Callable[[], T]) -> T:

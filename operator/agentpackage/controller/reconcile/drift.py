@@ -82,12 +82,13 @@ def _measure(run: Reconciliation[Doc], state: State, applied: Doc) -> tuple[Chan
     observed: Observation[Doc] = run.observed
     if isinstance(observed, Live) and state.standing is Standing.OFF_BY_US and kind.runs(applied):
         observed = replace(observed, doc=kind.switched_on(observed.doc), running=True)
-    drift = compare(kind, applied, observed, resource.ignore, rewrites=run.record.rewrites).drift()
+    against = partial(compare, kind, bounds=run.record.sticky_bounds(spec_changed=False))
+    drift = against(applied, observed, resource.ignore, rewrites=run.record.rewrites).drift()
     sent = kind.parse(resource.document) if run.record.result(resource.digest) else []
     if isinstance(sent, list):
         return drift
     # The platform took a part of the newer spec. That part is our doing.
-    differs = {change.path for change in compare(kind, sent, observed, resource.ignore).drift()}
+    differs = {change.path for change in against(sent, observed, resource.ignore).drift()}
     return tuple(change for change in drift if change.path in differs)
 
 

@@ -2,10 +2,19 @@
 
 import logging
 from dataclasses import replace
-from functools import partial
 
 from agentpackage.controller.decision import Verdict, decide, why_it_waits
-from agentpackage.controller.reconcile import apply, delete, drift, people, revisions, stop, waiting
+from agentpackage.controller.reconcile import (
+    apply,
+    delete,
+    denies,
+    drift,
+    mailbox,
+    people,
+    revisions,
+    stop,
+    waiting,
+)
 from agentpackage.controller.reconcile.access import PlatformAccess, access_for
 from agentpackage.controller.reconcile.observe import observe
 from agentpackage.controller.reconcile.outcome import (
@@ -17,6 +26,7 @@ from agentpackage.controller.reconcile.outcome import (
 )
 from agentpackage.controller.reconcile.plan import Proposal, drift_of, propose
 from agentpackage.controller.reconcile.reconciliation import Reconciliation
+from agentpackage.controller.reconcile.state import State
 from agentpackage.controller.reconcile.status import approve_command
 from agentpackage.controller.reconcile.writing import OvertakenError
 from agentpackage.core.interfaces import Absent, Doc, PlatformError, Unknown
@@ -24,7 +34,7 @@ from agentpackage.core.problem import Problem, invalid
 from agentpackage.core.reason import PROGRESSING, Reason
 from agentpackage.kube.errors import KubeError
 from agentpackage.kube.lease import NotLeaderError
-from agentpackage.resources import names
+from agentpackage.resources import callers, names
 
 log = logging.getLogger(__name__)
 
@@ -46,8 +56,10 @@ async def reconcile(run: Reconciliation[Doc]) -> Outcome | None:
             outcome = await revisions.write(run, outcome)
             await run.report(outcome)
         await run.remove_approval(outcome.spent_approval)
+        await run.tidy_up()
         return outcome
     finally:
+        run.held.close()
         revisions.write_in_background(run)
 
 
@@ -87,7 +99,9 @@ async def _converge(run: Reconciliation[Doc], *, may_correct: bool = True) -> Ou
     state = await observe(run, access)
     if run.resource.callers != resource.callers:  # A restored resource has recalled their ids.
         return await _converge(run, may_correct=may_correct)
-    proposal = await run.compute(partial(propose, run, access, state, declared))
+    if hindrance := await _apply_with_earlier_callers(run, access, state):
+        return await _with_drift(run, hindrance)
+    proposal = await propose(run, access, run.state or state, declared)
     count = run.record.count
     outcome = _with_findings(await _carry_out(run, access, proposal), proposal)
     outcome = await _spend_permissions(
@@ -99,11 +113,31 @@ async def _converge(run: Reconciliation[Doc], *, may_correct: bool = True) -> Ou
         return await _with_drift(run, outcome)
     if run.record.is_applied(resource.digest) and outcome.drift is not NOT_COMPARED:
         return outcome
+    if not outcome.failed and await denies.send(run, access):
+        return await _converge(run, may_correct=may_correct)
     may_correct = may_correct and not outcome.failed and proposal.situation.spec_changed
     with_drift = await drift.check(
         run, access, run.state or state, outcome, may_correct=may_correct
     )
     return with_drift or await _converge(run, may_correct=False)
+
+
+async def _apply_with_earlier_callers(
+    run: Reconciliation[Doc], access: PlatformAccess[Doc], state: State
+) -> Outcome | None:
+    """Another team can make a caller's name mean another agent. Only that should then wait."""
+    earlier = callers.held_back(run.resource.callers, run.applied_callers)
+    if earlier == run.resource.callers:
+        return None
+    with run.with_callers(earlier):
+        if (declared := await run.declared()) is None:
+            return None
+        proposal = await propose(run, access, state, declared)
+        is_free = decide(proposal.situation) in (Verdict.APPLY, Verdict.KEEP)
+        if not (is_free and proposal.situation.spec_changed):
+            return None
+        outcome = await _carry_out(run, access, proposal)
+    return None if outcome.reason is Reason.SYNCED else outcome
 
 
 async def _with_drift(run: Reconciliation[Doc], outcome: Outcome) -> Outcome:
@@ -115,6 +149,7 @@ async def _with_drift(run: Reconciliation[Doc], outcome: Outcome) -> Outcome:
         if isinstance(access := access_for(run), Outcome) or not access.may_look:
             return outcome
         state = await observe(run, access)
+        await denies.send(run, access)
         with_drift = await drift.check(run, access, state, outcome, may_correct=True)
     except PlatformError as error:
         return replace(outcome, drift=Unchecked.failed(error))
@@ -147,17 +182,25 @@ async def _objection(
         return refused(Reason.INVALID, [problem])
     refusal = None
     if verdict in (Verdict.APPLY, Verdict.WAIT, Verdict.REFUSE):
-        refusal = comparison.conflict() or await access.client.preflight(comparison.desired)
+        refusal = comparison.conflict() or (
+            proposal.resolved.refusal
+            if proposal.resolved
+            else await access.client.preflight(comparison.desired)
+        )
     problems = run.resource.placed(refusal.problems) if refusal else []
+    if refusal and refusal.reason is Reason.VERSION_CONFLICT and proposal.situation.is_foreign:
+        problems = [replace(problems[0], path="spec.version")]  # The paths would say what differs.
     adopts_excess = verdict is Verdict.KEEP and proposal.excess and not proposal.is_managed
     if verdict is Verdict.REFUSE or adopts_excess:
         return refused(Reason.CEILING_EXCEEDED, [*proposal.excess, *problems])
     if refusal:
         return refused(refusal.reason, problems)
     if verdict not in (Verdict.APPLY, Verdict.WAIT):
-        return None
+        return mailbox.refusal(run, access, proposal) if proposal.situation.only_adopts else None
     situation = proposal.situation
-    return waiting.for_callers(run, situation.plan, is_stranger=situation.changes_stranger)
+    return mailbox.refusal(run, access, proposal) or waiting.for_callers(
+        run, situation.plan, is_stranger=situation.changes_stranger
+    )
 
 
 async def _without_writing(
@@ -197,7 +240,7 @@ async def _spend_permissions(
 ) -> Outcome:
     """Left in place, a tombstone or an approval would undo a later stop by someone else."""
     if run.record.applied:
-        await run.context.tombstones.forget(run.tombstone)
+        await run.context.tombstones.forget(run.claim, run.record.target, run.tenant)
     if proposal.situation.is_approved and not was_applied:
         return outcome  # The platform has yet to take the plan.
     return replace(outcome, spent_approval=run.resource.annotation(names.APPROVE))

@@ -1,8 +1,8 @@
 """One reconcile under way: what it knows so far, and how it reports."""
 
 import asyncio
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from http import HTTPStatus
 from typing import Generic, TypeVar, cast
@@ -17,14 +17,15 @@ from agentpackage.controller.reconcile.state import State
 from agentpackage.controller.reconcile.status import status_of, unless_a_repeat
 from agentpackage.controller.reconcile.transitions import transitions
 from agentpackage.controller.reconcile.writing import OvertakenError, Writer
-from agentpackage.core.data import Json, at, digest, put, without
+from agentpackage.controller.tombstones.tombstone import Tombstone
+from agentpackage.core.data import Json, at, put
 from agentpackage.core.interfaces import Absent, Doc, Live, Observation, Unknown
 from agentpackage.core.plan import Change, tally
 from agentpackage.core.text import line
 from agentpackage.kube.errors import KubeError
 from agentpackage.resources import callers, names
 from agentpackage.resources.agent import AgentResource
-from agentpackage.resources.platform import PlatformSpec, Target
+from agentpackage.resources.platform import PlatformSpec, Target, Tenant
 from agentpackage.resources.revision import RevisionSpec, WholeChange
 from agentpackage.resources.status import Caller
 from agentpackage.resources.sync import Approval, strictest
@@ -46,6 +47,8 @@ class Reconciliation(Generic[Doc]):
         self.platform = self._platform()
         self.target = self._target()
         self.record = self._noting_holds(AppliedState.of(resource, str(self.target or "")))
+        if resource.uid in context.empty_marks:
+            self.record = replace(self.record, first_apply=None)
         self.awaited_smes = self._note_dependencies()
         # What was last applied, where the platform does not show the agent.
         self.assumed: Doc | None = None
@@ -53,6 +56,8 @@ class Reconciliation(Generic[Doc]):
         self.state: State | None = None
         self.unwritten: list[RevisionSpec] = []
         self.has_no_revisions = False
+        # What it holds until its status is written.
+        self.held = ExitStack()
         # From its first platform write or its report on, it must not be cut short.
         self.is_acting = False
         # Set when a stop is waiting for this reconcile to end.
@@ -67,8 +72,12 @@ class Reconciliation(Generic[Doc]):
         return self.resource.is_stopped or self.resource.is_deleted
 
     @property
-    def tombstone(self) -> str:
-        return digest(self.claim, self.record.target)
+    def tenant(self) -> Tenant:
+        return self.context.cache.tenant(self.claim.platform, self.record.target)
+
+    @property
+    def tombstone(self) -> Tombstone | None:
+        return self.context.tombstones.find(self.claim.kind, self.claim.name, self.tenant)
 
     async def compute(self, work: Callable[[], T]) -> T:
         """For validating and planning. A small package is the only thing that is always quick."""
@@ -93,6 +102,7 @@ class Reconciliation(Generic[Doc]):
             is_current = entry is not None and entry.request == self.entry.request and not is_held
         if not is_current or self._platform() is not self.platform:
             raise OvertakenError
+        self.context.empty_marks.discard(self.resource.uid)
         self.is_acting = True
 
     def note_approval(self, *, is_in_force: bool) -> None:
@@ -180,8 +190,18 @@ class Reconciliation(Generic[Doc]):
         if plan_id is not None:
             await self.writer.remove_approval(plan_id)
 
+    async def tidy_up(self) -> None:
+        """What can wait until the status is written. If it fails, the next reconcile does it."""
+        with suppress(KubeError):
+            if self.resource.uid in self.context.empty_marks:
+                await self.writer.remove_mark()
+                self.context.empty_marks.discard(self.resource.uid)
+            if self.entry.shares_fields:
+                await self.writer.unshare_fields()
+
     async def release(self) -> None:
         self.is_acting = True  # The resource's going must not cut off the record of it.
+        self.context.released.add(self.resource.uid)
         await self.writer.set_finalizer(is_on=False)
         if not self.resource.metadata.get("finalizers"):
             # At once, so that a successor does not wait for the watch.
@@ -190,6 +210,14 @@ class Reconciliation(Generic[Doc]):
     @property
     def applied_callers(self) -> Sequence[Caller]:
         return (self.record.applied and self.record.applied.callers) or ()
+
+    @contextmanager
+    def with_callers(self, others: tuple[Caller, ...]) -> Iterator[None]:
+        own, self.writer.resource = self.resource.callers, replace(self.resource, callers=others)
+        try:
+            yield
+        finally:
+            self.writer.resource = replace(self.resource, callers=own)
 
     def recall_callers(self) -> None:
         """After a restore, the ids that were remembered are in the record that was recovered."""
@@ -260,15 +288,11 @@ class Reconciliation(Generic[Doc]):
             drift = callers.named(outcome.drift, before.callers, self.applied_callers)
             outcome = replace(outcome, drift=tuple(drift))
         status = put(status_of(before, record, outcome, self.state), "authority", self._authority())
-        if revisions.has_old_crds:
-            status = without(status, "record", "authority")
         if outcome.quotes_platform:
             status = unless_a_repeat(status, before.raw["status"])
         if status == before.raw["status"]:
             return
         await self.writer.set_status(status, unless_edited=unless_edited)
-        if "record" in status and "record" not in self.resource.raw["status"]:
-            revisions.note_old_crds()
         for event in transitions(before.status, self.resource.status):
             self.context.events.post(before, event)
         if (

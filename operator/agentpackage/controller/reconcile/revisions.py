@@ -16,7 +16,7 @@ from agentpackage.core.plan import Change, Effect, widest_first
 from agentpackage.core.text import line
 from agentpackage.core.validation import check_live
 from agentpackage.kube.errors import KubeError
-from agentpackage.resources.revision import Cause, RevisionSpec
+from agentpackage.resources.revision import ORPHANED, Cause, RevisionSpec
 from agentpackage.resources.status import Approved, now
 
 # How long a status waits for its revision's name. A slower write goes on, and is found later.
@@ -142,18 +142,23 @@ async def recover(run: Reconciliation[Doc], *, is_absent: bool) -> None:
     run.has_no_revisions = not history
     if not (newest and newest.applied and _is_about(run, newest)):
         return
+    if not run.tombstone:
+        inherited = newest.approval, newest.sticky or {}, newest.applied.sticky or ()
+        run.record = run.record.after(*inherited).noting(former_target=run.record.target)
     if newest.stop_reason is not None and not resource.is_stopped:
         run.record = run.record.noting(start_needs_approval=True)
     # A deletion gives the agent up. Only a copy of the old resource gets an orphan back.
     is_copy = run.record.first_apply == newest.first_apply and (
         newest.first_apply or resource.has_finalizer
     )
-    if is_absent or (newest.ending and not (newest.ending == "Orphaned" and is_copy)):
+    if is_absent or (newest.ending and not (newest.ending == ORPHANED and is_copy)):
         return
     store.searched.pop(owner, None)
     run.record = replace(run.record, anywhere=newest.applied).noting(
-        rewrites=newest.rewrites, approval=newest.approval, is_recovered=True
+        rewrites=newest.rewrites, approval=newest.approval, is_recovered=True, former_target=None
     )
+    if newest.sticky is None:
+        run.record = run.record.noting(sticky=None)
 
 
 async def _find_last_applied(run: Reconciliation[Doc]) -> RevisionSpec | None:
@@ -211,8 +216,7 @@ async def _store_plan(run: Reconciliation[Doc], waiting: Waiting) -> str | None:
 
 def _may_try(run: Reconciliation[Doc]) -> bool:
     store = run.context.revisions
-    is_asked = run.resource.asks_for_sync and not store.missing
-    return is_asked or store.is_worth_trying(owner_of(run.resource))
+    return run.resource.asks_for_sync or store.is_worth_trying(owner_of(run.resource))
 
 
 def _spec(
@@ -224,12 +228,14 @@ def _spec(
         "cause": cause.value,
         "time": now(),
         "target": record.target,
+        "platform": run.claim.platform,
         "summary": summary,
         "stopReason": run.stop_reason,
         "gitRevision": run.git_revision,
         "applied": record.applied,
         "firstApply": record.first_apply and line(record.first_apply, 100),
         "rewrites": record.rewrites,
+        "sticky": record.notes.sticky,
         "approval": record.notes.approval,
         **facts,
     }

@@ -14,7 +14,7 @@ from agentpackage.resources.agent import AgentResource
 
 class Ownership(Enum):
     OURS = auto()
-    # A first apply may have been sent, and the agent cannot be read to find out.
+    # A first apply may have been sent, and the platform does not show whether it landed.
     IN_DOUBT = auto()
     UNMANAGED = auto()
 
@@ -31,47 +31,57 @@ class Standing(Enum):
 class State:
     ownership: Ownership
     standing: Standing
-    # Whether the platform has shown that there is an agent, readable or not.
+    # Whether there is an agent, readable or not, or good reason to think so.
     exists: bool
+    # It exists, and nothing shows that it is this namespace's.
+    is_foreign: bool = False
+    # The platform shows it, in a form that is not valid.
+    is_garbled: bool = False
 
 
 def classify(
     resource: AgentResource[Doc], record: AppliedState, observed: Observation[Doc]
 ) -> State:
-    exists = isinstance(observed, Live) or (isinstance(observed, Unknown) and observed.exists)
+    ownership = _ownership(resource.kind.format, record, observed)
+    # A mark from a backup says that there was an agent, though not whose it is now.
+    is_marked = record.first_apply and not record.notes.was_refused
+    is_suspected = bool(is_hidden(observed) and is_marked and ownership is Ownership.UNMANAGED)
+    exists = observed.exists or is_suspected
     return State(
-        _ownership(resource.kind.format, record, observed), _standing(record, observed), exists
+        ownership,
+        _standing(record, observed),
+        exists,
+        is_foreign=exists and ownership is not Ownership.OURS and not record.may_adopt,
+        is_garbled=isinstance(observed, Unknown) and observed.is_garbled,
     )
 
 
 def _ownership(kind: Kind[Doc], record: AppliedState, observed: Observation[Doc]) -> Ownership:
-    if is_ours(kind, record, observed):
-        return Ownership.OURS
-    # The annotation may have come from a backup, and so be another resource's.
-    may_have_landed = is_hidden(observed) and record.first_apply and not record.notes.was_refused
-    return Ownership.IN_DOUBT if may_have_landed else Ownership.UNMANAGED
-
-
-def is_ours(kind: Kind[Doc], record: AppliedState, observed: Observation[Doc]) -> bool:
-    """Whether we applied the agent, perhaps without living to report it."""
     if record.applied or isinstance(observed, Absent):
-        return bool(record.applied)
-    if isinstance(observed, Unknown):
-        return record.has_tombstone
-    is_recognised = any(map(record.recognises, fingerprints(kind, observed.doc)))
-    return is_recognised or (record.has_tombstone and not observed.running)
+        return Ownership.OURS if record.applied else Ownership.UNMANAGED
+    shown = fingerprints(kind, observed.doc) if isinstance(observed, Live) else ()
+    if any(map(record.recognises, shown)) or (record.may_start and not observed.running):
+        return Ownership.OURS
+    if record.is_first_apply_in_doubt:
+        # There was no such agent just before we sent one, so it is ours, however it was edited.
+        is_ours = observed.exists and record.may_have_created
+        return Ownership.OURS if is_ours else Ownership.IN_DOUBT
+    is_restored = record.first_apply and record.may_adopt and not record.notes.was_refused
+    return Ownership.IN_DOUBT if is_restored and is_hidden(observed) else Ownership.UNMANAGED
 
 
 def _standing(record: AppliedState, observed: Observation[Any]) -> Standing:
-    if isinstance(observed, Absent | Unknown):
-        return Standing.ABSENT if isinstance(observed, Absent) else Standing.UNKNOWN
+    if isinstance(observed, Absent):
+        return Standing.ABSENT
+    if observed.running is None:
+        return Standing.UNKNOWN
     if observed.running:
         return Standing.RUNNING
     return Standing.OFF_BY_US if is_off_by_us(record) else Standing.OFF_BY_OTHERS
 
 
 def is_off_by_us(record: AppliedState) -> bool:
-    return record.stopped_by_us if record.applied else record.has_tombstone
+    return record.stopped_by_us if record.applied else record.may_start
 
 
 def fingerprints(kind: Kind[Doc], doc: Doc) -> Iterator[str]:

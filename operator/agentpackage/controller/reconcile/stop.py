@@ -11,7 +11,7 @@ from agentpackage.controller.decision import Ending, decide_stop
 from agentpackage.controller.reconcile import people, revisions
 from agentpackage.controller.reconcile.access import PlatformAccess, access_for
 from agentpackage.controller.reconcile.outcome import Outcome
-from agentpackage.controller.reconcile.plan import equals_spec
+from agentpackage.controller.reconcile.plan import equals_spec, is_unseen
 from agentpackage.controller.reconcile.reconciliation import Reconciliation
 from agentpackage.controller.reconcile.state import Ownership, State
 from agentpackage.controller.reconcile.switching_off import (
@@ -23,7 +23,6 @@ from agentpackage.controller.reconcile.switching_off import (
 from agentpackage.controller.reconcile.writing import OvertakenError
 from agentpackage.core.interfaces import Doc, Live, UnauthorizedError
 from agentpackage.core.reason import Reason
-from agentpackage.core.switching_off import is_off
 from agentpackage.core.text import summary
 from agentpackage.kube.errors import KubeError
 from agentpackage.resources import names
@@ -91,10 +90,12 @@ async def _stop(run: Reconciliation[Doc], access: PlatformAccess[Doc] | Outcome)
     state = await observe_settled(run, access)
     may_adopt = state.ownership is Ownership.UNMANAGED and state.exists
     declared = await run.declared() if may_adopt else None
-    matches = declared is not None and await run.compute(lambda: equals_spec(run, declared))
+    matches = declared is not None and await run.compute(
+        lambda: equals_spec(run, declared) and not is_unseen(run, state, declared)
+    )
     # Where the agent cannot be read, it is stopped once, and again only when a sync asks.
     is_confirmed = bool(run.record.notes.stop_confirmed) and not run.resource.asks_for_sync
-    is_confirmed = is_confirmed and (is_off(run.observed) or not state.exists)
+    is_confirmed = is_confirmed and not run.observed.running
     match decide_stop(state, equals_spec=matches, is_confirmed=is_confirmed):
         case Ending.ALREADY_OFF:
             return await _confirmed(run, "stopped, and found to be off already")
@@ -104,7 +105,10 @@ async def _stop(run: Reconciliation[Doc], access: PlatformAccess[Doc] | Outcome)
             message = (
                 "An agent of this name may be running, but this resource has never managed it."
             )
-            return Outcome(Reason.NAME_CONFLICT, f"{message} Switch it off on the platform.")
+            return Outcome(
+                Reason.NAME_CONFLICT,
+                f"{message} Switch it off on the platform, as with `agentpkg stop --direct`.",
+            )
         case _:
             return await _switch_off(run, access, state, adopts=matches)
 
@@ -117,6 +121,7 @@ async def _switch_off(
     can_send = (
         state.ownership is not Ownership.IN_DOUBT
         or applied is not None
+        or isinstance(run.observed, Live)
         or not run.resource.kind.stops_by_applying
     )
     if can_send and (not run.record.stopped_by_us or run.record.notes.stop_confirmed):

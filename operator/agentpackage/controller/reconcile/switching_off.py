@@ -10,7 +10,7 @@ from agentpackage.controller.reconcile.reconciliation import Reconciliation
 from agentpackage.controller.reconcile.state import State, fingerprints
 from agentpackage.core.interfaces import Doc, Live, PlatformError, Refused, Unknown
 from agentpackage.core.reason import Reason
-from agentpackage.core.switching_off import is_off
+from agentpackage.core.switching_off import is_hidden, is_off
 
 
 async def observe_settled(run: Reconciliation[Doc], access: PlatformAccess[Doc]) -> State:
@@ -57,9 +57,9 @@ async def send_stop(
 
 
 async def confirm_stop(run: Reconciliation[Doc], access: PlatformAccess[Doc]) -> Outcome | None:
-    was_readable = not isinstance(run.observed, Unknown)
+    was_readable = not is_hidden(run.observed)
     note(run, observed := await look_until(run, access, is_off))
-    if run.state and run.state.exists and not is_off(observed):
+    if observed.running:
         message = "The platform took the stop, but the agent still runs. Switch it off there."
         return Outcome(Reason.NOT_CONVERGING, message, failed=True)
     if was_readable and not is_off(observed) and isinstance(observed, Unknown):

@@ -29,7 +29,7 @@ def warnings(run: Reconciliation[Any]) -> Iterator[Problem]:
 
 
 def with_open_denies(run: Reconciliation[Any], outcome: Outcome) -> Outcome:
-    """An id is only sent with the whole spec, so whatever holds that back holds back a deny."""
+    """Whatever holds a spec back holds back the denies that only it has."""
     if not run.record.applied:
         return outcome
     sent = {caller.agent_id for caller in run.applied_callers if caller.effect == "deny"}

@@ -9,6 +9,7 @@ from http import HTTPStatus
 from typing import Generic
 
 from agentpackage.controller.cache import Cache
+from agentpackage.controller.shared_fields import unshared
 from agentpackage.core.data import Json
 from agentpackage.core.interfaces import Doc
 from agentpackage.kube.client import APPLY_PATCH, JSON_PATCH, MERGE_PATCH, Kube
@@ -94,6 +95,16 @@ class Writer(Generic[Doc]):
             return {"metadata": {"annotations": dict.fromkeys(keys), "resourceVersion": version}}
 
         await self._retrying(self.resource.path, patch, MERGE_PATCH, unless_edited=True)
+
+    async def remove_mark(self) -> None:
+        metadata = {"uid": self.resource.uid, "annotations": {names.FIRST_APPLY: None}}
+        await self._send(self.resource.path, {"metadata": metadata}, MERGE_PATCH)
+
+    async def unshare_fields(self) -> None:
+        seen = (await self._kube.request("GET", self.resource.path))["metadata"]
+        if kept := unshared(seen):
+            metadata = {"resourceVersion": seen["resourceVersion"], "managedFields": kept}
+            await self._send(self.resource.path, {"metadata": metadata}, MERGE_PATCH)
 
     async def share_stop(self, reason: str | None) -> None:
         """Co-owns the annotation or, with None, stops doing so. It must be the first write, whose

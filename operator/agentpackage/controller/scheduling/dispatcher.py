@@ -9,11 +9,12 @@ from functools import partial
 from http import HTTPStatus
 
 from agentpackage.controller import metrics
-from agentpackage.controller.cached import CachedResource
+from agentpackage.controller.cached import CachedResource, Claim
 from agentpackage.controller.history.arrivals import Arrivals
 from agentpackage.controller.history.store import owner_of
 from agentpackage.controller.history.sweeper import Sweeper
 from agentpackage.controller.platforms.health import HealthChecks
+from agentpackage.controller.reconcile import delete
 from agentpackage.controller.reconcile.context import Context
 from agentpackage.controller.reconcile.reconciler import reconcile
 from agentpackage.controller.reconcile.reconciliation import Reconciliation
@@ -22,6 +23,7 @@ from agentpackage.controller.scheduling import timing
 from agentpackage.controller.scheduling.lock import AgentLock
 from agentpackage.controller.scheduling.queue import LONGEST_RECONCILE, Lane, Queue
 from agentpackage.controller.stops.keeper import Keepers
+from agentpackage.controller.tombstones.tombstone import Tombstone
 from agentpackage.core.data import at
 from agentpackage.core.reason import Reason
 from agentpackage.kube.errors import KubeError
@@ -53,8 +55,8 @@ class Dispatcher:
 
     async def run(self) -> None:
         context = self._context
-        arrivals = Arrivals(context.kube, context.revisions, self._wake, self._resume_all)
-        await asyncio.gather(context.last_known.load(), arrivals.probe())
+        arrivals = Arrivals(context.kube, context.revisions, self._wake)
+        await asyncio.gather(context.last_known.load(), context.tombstones.load(), arrivals.probe())
         self._cache.listener = self
         try:
             for name in self._cache.stops:
@@ -62,6 +64,7 @@ class Dispatcher:
             self._resume_all()
             async with asyncio.TaskGroup() as group:
                 group.create_task(arrivals.run())
+                group.create_task(context.tombstones.run(self._tombstone_changed))
                 group.create_task(Sweeper(context.kube, self._cache, context.revisions).run())
         finally:
             self._cache.listener = None
@@ -86,10 +89,11 @@ class Dispatcher:
         for other in filter(references.is_due, list(references.affected(old, new))):
             self._wake(other.uid)
         if old and (new is None or old.claim != new.claim):
-            for other in self._cache.claimants(old.claim):
+            for other in self._cache.rivals(old):
                 self._add(other.uid, Lane.EDIT)
         if old and new is None:
             self._overtake(old.uid, by_stop=False)
+            delete.note_if_vanished(self._context, old)
             self._forget(old)
 
     def platform_changed(self, name: str, old: PlatformSpec | None) -> None:
@@ -109,10 +113,19 @@ class Dispatcher:
         for entry in inside:
             self._context.holds.update(None, entry)
         self._keepers.touch()
-        self._recheck(other for entry in inside for other in self._cache.claimants(entry.claim))
+        self._recheck(other for entry in inside for other in self._cache.rivals(entry))
 
     def stop_changed(self, name: str) -> None:
         self._keepers.sync(name)
+
+    def _tombstone_changed(self, tombstone: Tombstone) -> None:
+        self._keepers.touch()
+        self._recheck(
+            self._cache.claimants(Claim(tombstone.kind, tombstone.platform, tombstone.agent))
+        )
+        if tombstone.mailboxes:
+            entries = self._cache.agents.values()
+            self._recheck(entry for entry in entries if entry.reason == Reason.CEILING_EXCEEDED)
 
     def _holds_changed(self) -> None:
         for entry in self._cache.agents.values():
@@ -131,6 +144,7 @@ class Dispatcher:
         """Whether something of ours on it is missing or left over, though nobody asked."""
         is_held_as_noted = self._context.holds.names(entry.uid) == entry.held_by
         is_untidy = entry.lacks_finalizer or entry.has_stray_name or entry.stop_owners.must_change
+        is_untidy = is_untidy or entry.shares_fields
         return is_untidy or not is_held_as_noted or self._cache.references.is_due(entry)
 
     def _overtake(self, uid: str, *, by_stop: bool) -> None:
@@ -142,12 +156,10 @@ class Dispatcher:
             self._add(uid, Lane.STOP if self._must_stop(entry) else Lane.EDIT)
 
     def _resume_all(self) -> None:
-        """At the start, and again when the revisions' CRD or role has come or gone."""
-        if self._cache.listener is self:
-            for name in self._cache.platforms:
-                self._health.restart(name)
-            for entry in self._cache.agents.values():
-                self._resume(entry)
+        for name in self._cache.platforms:
+            self._health.restart(name)
+        for entry in self._cache.agents.values():
+            self._resume(entry)
 
     def _resume(self, entry: CachedResource) -> None:
         """A resource whose status is up to date waits for its place in the interval."""
@@ -157,7 +169,7 @@ class Dispatcher:
         has_moved = endpoint and entry.target and Target.parse(entry.target).url != endpoint.url
         if entry.is_pending or self._is_out_of_step(entry) or has_moved:
             self._wake(entry.uid)
-        elif entry.applied_to and not entry.has_revision and not self._context.revisions.missing:
+        elif entry.applied_to and not entry.has_revision:
             self._add(entry.uid, Lane.CHECK)  # Soon, before an edit takes the applied spec away.
         else:
             self._check_later(entry)
@@ -288,6 +300,8 @@ class Dispatcher:
         for queue in self.queues.values():
             queue.discard(uid)
         self._context.vanished_stops.pop(uid, None)
+        self._context.empty_marks.discard(uid)
+        self._context.released.discard(uid)
         self._failures.pop(uid, None)
         self.checked_at.pop(uid, None)
         if timer := self._timers.pop(uid, None):

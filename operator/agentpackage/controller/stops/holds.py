@@ -4,11 +4,13 @@ A resource is held if it matches the stop's spec, or if its agent ever did. The 
 by the agent's name on the platform, so nothing that a team does to its resources undoes it.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from agentpackage.controller.cache import Cache
 from agentpackage.controller.cached import CachedResource
+from agentpackage.controller.tombstones.tombstone import Tombstone
 from agentpackage.core.data import Json, at
 from agentpackage.core.problem import Problem
 from agentpackage.core.validation import check_live
@@ -47,6 +49,10 @@ class Stop:
     is_by_cli: bool = False
     agents: dict[Agent, Origin] = field(default_factory=dict)
     uids: set[str] = field(default_factory=set)
+    # False for one that 0.2.0 made, since an upgrade must switch nothing off.
+    stops_orphans: bool = True
+    # The orphans that it may be about, and only reports on.
+    suspects: dict[Agent, Origin] = field(default_factory=dict)
 
     @property
     def reason(self) -> str:
@@ -78,6 +84,9 @@ class Holds:
         metadata, stop = raw["metadata"], self.stops.get(name)
         if stop is None or stop.uid != metadata["uid"]:
             stop = self.stops[name] = Stop(name, metadata["uid"], agents=_recorded(raw))
+            stop.stops_orphans = at(raw, "status.matched") is None or bool(
+                at(raw, "status.stopsOrphans")
+            )
         stop.by = metadata.get("annotations", {}).get(STOPPED_BY)
         managers = (entry["manager"] for entry in metadata.get("managedFields", ()))
         stop.is_by_cli = CLI_MANAGER in managers and metadata["generation"] == 1
@@ -101,6 +110,23 @@ class Holds:
                 self._match(stop, new, may_have_changed=not is_same)
             elif old:
                 stop.uids.discard(old.uid)
+
+    def cover(self, stop: Stop, orphans: Iterable[Tombstone]) -> None:
+        """An orphan is matched as its resource would have been."""
+        stop.suspects = {}
+        if isinstance(spec := stop.spec, list) or stop.is_deleted:
+            return
+        for orphan in orphans:
+            agent = Agent(orphan.kind, Target.parse(orphan.target).url, orphan.agent)
+            labels = self._cache.labels.get(orphan.namespace, orphan.namespace_labels)
+            names, own = {orphan.resource, orphan.agent}, orphan.labels
+            if agent in stop.agents or not spec.covers(orphan.platform, names, labels):
+                continue
+            if spec.selector and own is not None and not spec.selector.matches(own):
+                continue
+            is_sure = stop.stops_orphans and (own is not None or not spec.selector)
+            origin = Origin(orphan.platform, orphan.target, orphan.namespace, orphan.resource)
+            (stop.agents if is_sure else stop.suspects)[agent] = origin
 
     def agent_of(self, entry: CachedResource) -> Agent | None:
         platform = self._cache.spec(entry.claim.platform)

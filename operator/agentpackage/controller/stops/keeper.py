@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from agentpackage.controller import audit, metrics
-from agentpackage.controller.cached import CachedResource
+from agentpackage.controller.cached import CachedResource, Claim
 from agentpackage.controller.reconcile.context import Context
 from agentpackage.controller.reconcile.status import (
     MOST_ENTRIES,
@@ -19,6 +19,7 @@ from agentpackage.controller.reconcile.status import (
 )
 from agentpackage.controller.stops.holds import Agent, Origin, Stop
 from agentpackage.controller.stops.orphans import MOVED, keep_off
+from agentpackage.controller.tombstones.tombstone import Tombstone
 from agentpackage.core.data import Json, at
 from agentpackage.core.reason import Reason
 from agentpackage.core.text import count, line
@@ -75,6 +76,7 @@ class Keeper:
         if "deletionTimestamp" not in raw["metadata"]:
             if names.LIFT_FINALIZER not in finalizers:
                 await self._set_finalizers([*finalizers, names.LIFT_FINALIZER])
+            await self._context.unrecorded.search()
             await self._report(raw)
             if at(raw, "status.observedGeneration") != self.stop.generation:
                 await self._audit()
@@ -102,6 +104,7 @@ class Keeper:
 
     async def _report(self, raw: Json) -> None:
         stop, old = self.stop, raw.get("status", {})
+        self._cover_orphans()
         standings = dict(self._standings())
         running = [
             {"agent": agent, "why": line(why)} for agent, why in sorted(standings.items()) if why
@@ -115,6 +118,7 @@ class Keeper:
             "matched": len(standings),
             "off": len(standings) - len(running),
             **({"running": running[:MOST_ENTRIES]} if running else {}),
+            **({"stopsOrphans": True} if stop.stops_orphans else {}),
             **({"held": _record(stop.agents)} if stop.agents else {}),
         }
         if unless_a_repeat(status, old) != old:
@@ -156,7 +160,17 @@ class Keeper:
 
     def _without_resource(self) -> list[Agent]:
         owned = {self._context.holds.agent_of(e) for e in self._entries() if e.applied_to}
-        return [agent for agent in self.stop.agents if agent not in owned]
+        return [agent for agent in (*self.stop.agents, *self.stop.suspects) if agent not in owned]
+
+    def _cover_orphans(self) -> None:
+        cache, unrecorded = self._context.cache, self._context.unrecorded.found
+
+        def is_managed(orphan: Tombstone) -> bool:
+            entries = cache.claimants(Claim(orphan.kind, orphan.platform, orphan.agent))
+            return any(e.applied_to == orphan.target and not e.is_deleted for e in entries)
+
+        orphans = (t for t in (*self._context.tombstones, *unrecorded) if t.is_orphan)
+        self._context.holds.cover(self.stop, (t for t in orphans if not is_managed(t)))
 
     async def _keep_orphans_off(self, group: asyncio.TaskGroup) -> None:
         slots: dict[str, asyncio.Semaphore] = defaultdict(
@@ -168,18 +182,26 @@ class Keeper:
             for agent, (why, when) in self._orphans.items():
                 if when <= started:
                     self._orphans[agent] = why, math.inf
-                    slot = slots[self.stop.agents[agent].namespace]
-                    group.create_task(self._check(agent, slot, was_off=why is None))
+                    origin = self.stop.agents.get(agent) or self.stop.suspects[agent]
+                    slot = slots[origin.namespace]
+                    group.create_task(self._check(agent, origin, slot, was_off=why is None))
             await asyncio.sleep(max(POLL_SECONDS, 20 * (time.monotonic() - started)))
 
-    async def _check(self, agent: Agent, slot: asyncio.Semaphore, *, was_off: bool) -> None:
-        origin = self.stop.agents[agent]
+    async def _check(
+        self, agent: Agent, origin: Origin, slot: asyncio.Semaphore, *, was_off: bool
+    ) -> None:
         async with slot:
             if self.stop.is_deleted:
                 return
             why: str | None = UNSEEN
             with suppress(NotLeaderError):
-                why = await keep_off(self._context, agent, origin, was_off=was_off)
+                why = await keep_off(
+                    self._context,
+                    agent,
+                    origin,
+                    was_off=was_off,
+                    only_looks=agent not in self.stop.agents,
+                )
         spec = self._context.cache.spec(origin.platform)
         interval = spec.check_interval_seconds if spec else DEFAULT_INTERVAL
         pause = min(interval, RETRY_SECONDS) if why else interval

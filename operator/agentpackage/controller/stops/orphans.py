@@ -13,9 +13,12 @@ from agentpackage.resources.platform import Target
 from agentpackage.resources.revision import APPLYING, Owner, label_of
 
 MOVED = "the AgentPlatform {} no longer leads to it"
+UNSURE = "its resource is gone, and this stop may not be meant for it; use a new stop that names it"
 
 
-async def keep_off(context: Context, agent: Agent, origin: Origin, *, was_off: bool) -> str | None:
+async def keep_off(
+    context: Context, agent: Agent, origin: Origin, *, was_off: bool, only_looks: bool
+) -> str | None:
     """Why it may still run, or None. An agent that cannot be read is switched off only once."""
     [kind] = (kind for kind in KINDS if kind.api.kind == agent.kind)
     spec = context.cache.spec(origin.platform) or context.last_known.get(origin.platform)
@@ -30,6 +33,8 @@ async def keep_off(context: Context, agent: Agent, origin: Origin, *, was_off: b
         observed = await client.observe(agent.name)
         if is_off(observed) or (was_off and is_hidden(observed)):
             return None
+        if only_looks:
+            return UNSURE
         return await switch_off_and_confirm(
             client, agent.name, await _last_applied(context, kind, agent, origin)
         )

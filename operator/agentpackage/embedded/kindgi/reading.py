@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from agentpackage.core.data import Json
 from agentpackage.core.text import summary
 from agentpackage.embedded.call import Call, RefusalError, Reply, Routes
-from agentpackage.embedded.kindgi.registry import addressed, registered
+from agentpackage.embedded.kindgi.registry import addressed, is_visible, registered
 from agentpackage.kindgi import ranges
 
 DEFAULT_PAGE, LARGEST_PAGE = 25, 100
@@ -27,7 +27,11 @@ def page_size(call: Call) -> int:
 
 def list_agents(call: Call) -> Reply:
     ids = [i for i in call.store.definition_ids() if i.startswith(call.query.get("name", ""))]
-    return page(call, ids, lambda agent_id: registered(call, agent_id).latest)
+
+    def latest(agent_id: str) -> Json:
+        return agent.latest if is_visible(call, agent := registered(call, agent_id)) else None
+
+    return page(call, list(filter(call.caller.may_see, ids)), latest)
 
 
 def get_agent(call: Call) -> Reply:

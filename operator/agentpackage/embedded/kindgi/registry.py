@@ -7,7 +7,7 @@ from agentpackage.core.ceiling import IDENTITY_CODES
 from agentpackage.core.data import Json, digest, without
 from agentpackage.core.problem import Problem
 from agentpackage.core.text import summary
-from agentpackage.embedded.call import Call, RefusalError
+from agentpackage.embedded.call import Call, RefusalError, out_of_sight
 from agentpackage.kindgi import ranges
 from agentpackage.kindgi.definition import Definition
 from agentpackage.kindgi.kind import DEFINITIONS
@@ -61,9 +61,15 @@ def registered(call: Call, agent_id: str) -> Registered:
 def addressed(call: Call) -> Registered:
     """The agent that the path names."""
     agent = registered(call, call.path["id"])
+    if not is_visible(call, agent):
+        raise out_of_sight("agent-not-found", agent.id)
     if not agent.versions:
         raise not_found(agent.id)
     return agent
+
+
+def is_visible(call: Call, agent: Registered) -> bool:
+    return call.caller.may_see(agent.id, agent.versions[0]["projectId"] if agent.versions else None)
 
 
 def not_found(what: str) -> RefusalError:

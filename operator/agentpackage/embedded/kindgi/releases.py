@@ -67,7 +67,7 @@ def _record(call: Call, agent: Registered, action: str, version: str | None) -> 
         "action": action,
         "fromVersion": at(agent.pin(scope), "toVersion"),
         "toVersion": version,
-        "requestedBy": {"kind": "service", "id": f"key-{call.caller.id[:8]}"},
+        "requestedBy": {"kind": "service", "id": call.caller.name},
         "createdAt": now(),
     }
     call.store.add_promotion(promotion)

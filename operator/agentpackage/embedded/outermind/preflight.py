@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from agentpackage.core.ceiling import covers
 from agentpackage.core.problem import Problem, preflight
 from agentpackage.core.text import summary
 from agentpackage.core.validation import did_you_mean
+from agentpackage.embedded.call import Call
 from agentpackage.embedded.store import Store
 from agentpackage.embedded.tenant import Tenant
 from agentpackage.outermind.document import SME_TOOL, Agent, Mailbox, Package, Spec
@@ -30,15 +32,23 @@ FLAGS = re.compile(
 )
 
 
-def tools(tenant: Tenant, store: Store) -> list[str]:
-    smes = (SME_TOOL + name for name in store.sme_names())
-    return list(dict.fromkeys([*tenant.tools, *tenant.served_tools, *smes]))
+def tools(call: Call) -> list[str]:
+    """An SME outside the key's `names` is listed only if its ceiling offers that tool."""
+    ceiling = call.caller.key.ceiling
+    offered = (ceiling and ceiling.tools) or []
+    smes = (
+        SME_TOOL + name
+        for name in call.store.sme_names()
+        if call.caller.may_see(name) or covers(offered, SME_TOOL + name)
+    )
+    return list(dict.fromkeys([*call.tenant.tools, *call.tenant.served_tools, *smes]))
 
 
-def missing_from_tenant(spec: Spec, tenant: Tenant, store: Store) -> Iterator[Problem]:
-    known = tools(tenant, store)
+def missing_from_tenant(spec: Spec, call: Call) -> Iterator[Problem]:
+    tenant, store, known = call.tenant, call.store, tools(call)
+    smes = [SME_TOOL + name for name in store.sme_names()]
     for index, tool in enumerate(spec.tools.grant):
-        if tool not in (*known, BUILT_IN_TOOL):
+        if tool not in (*known, *smes, BUILT_IN_TOOL):
             message = f"the tenant has no tool {summary(tool)}{did_you_mean(tool, known)}"
             yield preflight("tool_not_available", f"spec.tools.grant[{index}]", message)
     if spec.mailbox:

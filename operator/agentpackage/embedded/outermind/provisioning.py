@@ -14,7 +14,7 @@ from agentpackage.core.plan import Change
 from agentpackage.core.problem import Problem, invalid
 from agentpackage.core.schema import draft_07, schema_of
 from agentpackage.core.text import summary
-from agentpackage.embedded.call import Call, RefusalError, Reply, Routes
+from agentpackage.embedded.call import Call, RefusalError, Reply, Routes, out_of_sight
 from agentpackage.embedded.outermind import preflight
 from agentpackage.embedded.store import StoredPackage
 from agentpackage.outermind.document import Package
@@ -28,7 +28,8 @@ EXCEEDS = "package_exceeds_key_ceiling"
 
 def apply(call: Call) -> Reply:
     declared = _parse(call.body, call)
-    stored = call.store.package(declared.metadata.name)
+    is_visible = call.caller.may_see(declared.metadata.name)  # Not even a refusal may show it.
+    stored = call.store.package(declared.metadata.name) if is_visible else None
     live = Package.model_validate(stored.live) if stored else None
     package = PACKAGES.merge(declared, live)
     changes = PACKAGES.changes(live, package)
@@ -76,6 +77,7 @@ def list_packages(call: Call) -> Reply:
             "isActive": at(stored.live, "spec.agent.isActive"),
         }
         for stored in call.store.packages()
+        if call.caller.may_see(stored.name)
     ]
     return 200, {"packages": rows}
 
@@ -92,7 +94,7 @@ def tools(call: Call) -> Reply:
     ceiling = call.caller.key.ceiling
     rows = [
         {"name": tool, "coveredByCeiling": not ceiling or covers(ceiling.tools, tool)}
-        for tool in preflight.tools(call.tenant, call.store)
+        for tool in preflight.tools(call)
     ]
     return 200, {"tools": rows}
 
@@ -117,6 +119,8 @@ def _parse(document: Json, call: Call) -> Package:
 
 
 def _stored(call: Call) -> StoredPackage:
+    if not call.caller.may_see(call.path["name"]):
+        raise out_of_sight("package_not_found", call.path["name"])
     if stored := call.store.package(call.path["name"]):
         return stored
     raise RefusalError(
@@ -153,7 +157,7 @@ def _excess(call: Call, package: Package) -> list[Problem]:
 
 
 def _preflight(call: Call, package: Package, live: Package | None) -> None:
-    missing = list(preflight.missing_from_tenant(package.spec, call.tenant, call.store))
+    missing = list(preflight.missing_from_tenant(package.spec, call))
     problems = [*missing, *preflight.unacceptable(package, live, call.tenant)]
     _refuse(422, problems, "preflight_failed" if missing else None)
 

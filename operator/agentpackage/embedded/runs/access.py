@@ -5,11 +5,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from agentpackage.core.ceiling import covers
 from agentpackage.core.data import Json
 from agentpackage.core.model import Model, Uuid
 from agentpackage.core.text import summary
-from agentpackage.embedded.tenant import Caller, Key, Scope
+from agentpackage.embedded.tenant import Caller, Scope
 from agentpackage.runtime.approvals import Reviewer
 from agentpackage.runtime.directory import PACKAGE_PREFIX, Agent
 from agentpackage.runtime.engine import Engine
@@ -41,15 +40,15 @@ class Access:
 
     @property
     def reviewer(self) -> Reviewer:
-        return Reviewer(self.caller.id, self.caller.key.reviewer_role)
+        return Reviewer(self.caller.id, self.caller.key.reviewer_role, self.caller.key.name)
 
     def agent(self, ref: str) -> Agent | None:
         agent = self.engine.context.directory.agent(ref)
-        return agent if agent and _is_within(self.caller.key, ref, agent.project) else None
+        return agent if agent and self._may_see(ref, agent.project) else None
 
     def run(self, run_id: str) -> Run | None:
         run = self.engine.context.records.run(run_id.lower())
-        return run if run and _is_within(self.caller.key, run.agent, run.project) else None
+        return run if run and self._may_see(run.agent, run.project) else None
 
     def approval(self, approval_id: str) -> Approval | None:
         approval = self.engine.context.records.approval(approval_id.lower())
@@ -67,6 +66,7 @@ class Access:
                 message = "must be text, a number, or true or false"
                 raise RunError("bad-input", f"input.parameters.{summary(name)}: {message}")
         run = Run(ref, agent.version, given.user_message, self.caller.id)
+        run.starter = self.caller.key.name
         run.parameters, run.input = given.parameters, given.input
         run.request, run.request_hash = request or (None, None)
         if given.conversation_id:
@@ -82,11 +82,5 @@ class Access:
             raise RunError("conversation-busy", f"its run {last.id} has not ended")
         run.conversation, run.turn = conversation, last.turn + (last.status == "completed")
 
-
-def _is_within(key: Key, ref: str, project: str | None) -> bool:
-    """Whether a key may know of an agent's runs."""
-    if (ceiling := key.ceiling) is None:
-        return True
-    projects = ceiling.projects and [one.lower() for one in ceiling.projects]
-    is_named = covers(ceiling.names, ref.removeprefix(PACKAGE_PREFIX))
-    return is_named and (project is None or covers(projects, project))
+    def _may_see(self, ref: str, project: str | None) -> bool:
+        return self.caller.may_see(ref.removeprefix(PACKAGE_PREFIX), project)

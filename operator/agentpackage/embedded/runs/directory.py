@@ -1,6 +1,7 @@
 """The stored agents, as the runtime sees them."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from agentpackage.core.data import at, without
 from agentpackage.embedded.kindgi.registry import ADDED_FIELDS, Registered
@@ -21,6 +22,9 @@ class StoredAgents(Directory):
         if (tenant := self._tenant.current()) is not self._read_under:
             self._read_under, self._agents = tenant, {}
         return tenant
+
+    def own_files(self) -> list[Path]:
+        return self._tenant.files
 
     def agent(self, ref: str) -> Agent | None:
         if ref not in self._agents:

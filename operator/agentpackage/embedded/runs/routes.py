@@ -81,9 +81,7 @@ async def get_run(access: Access, call: Call, _headers: Headers) -> Reply:
 async def cancel(access: Access, call: Call, _headers: Headers) -> Reply:
     if (run := _run(access, call)).ended:
         raise RunError("run-already-terminal", f"this run is {run.status} already")
-    access.engine.cancel(
-        run.id, RunError("cancelled", f"{wire.key_name(call.caller.id)} cancelled it")
-    )
+    access.engine.cancel(run.id, RunError("cancelled", f"{call.caller.name} cancelled it"))
     return 200, wire.run(access.engine, _run(access, call))
 
 

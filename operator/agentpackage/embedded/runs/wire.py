@@ -1,9 +1,10 @@
-"""Runs and approvals in Kindgi's shapes. `steps` and `usage` on a run are ours."""
+"""Runs and approvals in Kindgi's shapes. `steps`, `usage` and `startedByKey` are ours."""
 
 import uuid
 from datetime import UTC, datetime
 
 from agentpackage.core.data import Json
+from agentpackage.embedded.tenant import unnamed
 from agentpackage.runtime.approvals import OUTCOMES, TOOL_GATE
 from agentpackage.runtime.engine import Engine
 from agentpackage.runtime.ledger import UNITS
@@ -48,6 +49,7 @@ def run_summary(engine: Engine, found: Run, *, has_output: bool) -> Json:
         agent={"id": found.agent, "version": found.version, "conversationId": found.conversation},
         parentRunId=found.parent,
         startedBy="key" if found.started_by else "event",
+        startedByKey=found.started_by and (found.starter or unnamed(found.started_by)),
         failure=failure and _present(**failure),
         failureMessage=failure and failure["message"],
         waitingFor=_waiting_for(engine, found) if found.status == "suspended" else None,
@@ -92,10 +94,6 @@ def completion(engine: Engine, found: Approval) -> Json:
     )
 
 
-def key_name(key: str) -> str:
-    return f"key-{key[:8]}"
-
-
 def _status(engine: Engine, found: Run) -> str:
     """A run that waits for an SME is shown as running, unless that SME waits for a person."""
     is_busy = found.status == "suspended" and not engine.is_settled(found)
@@ -134,7 +132,7 @@ def _output(found: Run, usage: Json) -> Json:
 def _decision(found: Approval) -> Json:
     return found.decided_by and _present(
         decision=DECISIONS[found.status],
-        decidedBy=key_name(found.decided_by),
+        decidedBy=found.decider or unnamed(found.decided_by),
         reviewerId=str(uuid.UUID(found.decided_by[:32], version=4)),
         reviewerRoleAtDecision=found.decider_role,
         decidedAt=_time(found.decided),

@@ -95,7 +95,7 @@ def _agent(old: Agent | None, new: Agent, moved: list[Change]) -> Review:
         observed = Unknown("the other checkout's copy is not valid")
     elif old:
         observed = Live(old.parsed, kind.runs(old.parsed))
-    comparison = compare(kind, new.parsed, observed, new.ignore)
+    comparison = compare(kind, new.parsed, observed, new.ignore, pins={})
     plan, more = comparison.plan(with_records=True), moved
     if old and comparison.live:
         plan = replace(plan, changes=tuple(_sticky_as_widening(c, new) for c in plan.changes))

@@ -30,6 +30,10 @@ def _subset(old: Json, new: Json) -> Effect:
     return Effect.NARROWS if set(new) < set(old) else Effect.WIDENS
 
 
+def _entitling(old: Json, new: Json) -> Effect:
+    return Effect.WIDENS if new is None else _subset(old or [], new)
+
+
 def _stop(old: Json, new: Json) -> Effect:
     return Effect.WIDENS if new is None else Effect.NARROWS if old is None else Effect.NEUTRAL
 
@@ -39,7 +43,7 @@ def _floor(old: Json, new: Json) -> Effect:
 
 
 APPROVAL = ladder(*reversed(get_args(Approval)))
-LISTS = ("names", "tools", "mailboxes", "knowledgeSources", "projects", "reviewPolicies")
+LISTS = ("tools", "knowledgeSources", "projects", "reviewPolicies")
 CEILING, REQUIRE = "spec.access*.ceiling", "spec.access*.require"
 # The first pattern that matches a path counts.
 RULES: Mapping[str, Judge] = {
@@ -59,18 +63,24 @@ RULES: Mapping[str, Judge] = {
     "spec.sync.suspend": ladder(False, True),
     "spec.sync.historyLimit": _floor,
     "spec.reason": neutral,
+    "spec.approval": APPROVAL,
     "spec.checkIntervalSeconds": limit(),
     "spec.requestsPerSecond": _floor,
     # Before the next ones, since a label's key could be spelt like them.
     "spec.access*.namespaceSelector.*": unordered,
     "spec.access*.approval": APPROVAL,
+    # These two also say what is a team's own, so even a first bound gives it something.
+    f"{CEILING}.names": _entitling,
+    f"{CEILING}.mailboxes": _entitling,
     **{f"{CEILING}.{name}": _bound(_subset) for name in LISTS},
     f"{CEILING}.outbound.*": _bound(ladder(*get_args(Reach))),
     f"{CEILING}.limits.*": _bound(limit()),
     f"{CEILING}.autonomy": _bound(ladder(*get_args(Autonomy))),
     f"{CEILING}.capabilities.smeInvocationPolicyModes": _subset,
     f"{CEILING}.capabilities.*": ladder(False, True),
-    CEILING: _bound(unordered),
+    CEILING: lambda old, new: _bound(unordered)(
+        old or at(new, "names") or at(new, "mailboxes"), new
+    ),
     f"{REQUIRE}.supervisor": ladder(True, False),
     f"{REQUIRE}.reviewPolicies": _bound(_subset),
     f"{REQUIRE}.*": lambda old, new: _subset(new, old),

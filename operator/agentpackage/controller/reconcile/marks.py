@@ -1,0 +1,52 @@
+"""The first-apply annotation: how a resource knows its agent after a crash or a lost answer.
+
+A mark says what was sent, whether that made the agent or took it over, and for which resource. It
+ends in that resource's uid, and admission lets only the operator set one that does. So a mark that
+was copied or forged claims nothing.
+"""
+
+import time
+
+from agentpackage.core.data import digest
+from agentpackage.core.switching_off import PAUSES
+
+
+def mark(target: str, fingerprint: str, uid: str, *, creates: bool) -> str:
+    return f"{digest(target, fingerprint)}{_claim(target, uid, creates=creates)}"
+
+
+def describes(mark: str | None, target: str, fingerprint: str) -> bool:
+    return (mark or "").partition(".")[0] == digest(target, fingerprint)
+
+
+def is_for(mark: str | None, target: str, uid: str, *, creates: bool) -> bool:
+    return (mark or "").endswith(_claim(target, uid, creates=creates))
+
+
+def _claim(target: str, uid: str, *, creates: bool) -> str:
+    return f".{digest(target, creates)}.{uid}"
+
+
+class EmptyMarks:
+    """The resources whose first apply is known not to have landed.
+
+    Left in place, such a mark would claim an agent of that name that someone else makes later.
+    """
+
+    def __init__(self) -> None:
+        # By uid: from when on it is known.
+        self._from: dict[str, float] = {}
+
+    def __contains__(self, uid: str) -> bool:
+        return self._from.get(uid) == 0
+
+    def add(self, uid: str) -> None:
+        self._from[uid] = 0
+
+    def saw_no_agent(self, uid: str) -> None:
+        """One read proves nothing, since a platform's reads may lag behind its writes."""
+        if self._from.setdefault(uid, time.monotonic() + sum(PAUSES)) < time.monotonic():
+            self.add(uid)
+
+    def discard(self, uid: str) -> None:
+        self._from.pop(uid, None)
