@@ -26,7 +26,7 @@ test-gitops: .tools/test ## that image under Argo CD and Flux, whose programs mu
 test-model: .tools/model ## run agents on a small real model, under llama.cpp
 	$(BIN)/pytest tests/real_model $(ARGS)
 
-test-upgrade: .tools/test .tools/0.1.0/installed ## install 0.1.0 from its commit, and upgrade it
+test-upgrade: .tools/test .tools/0.1.0/installed .tools/0.2.0/installed ## install each release from its commit, and upgrade it
 	$(BIN)/pytest tests/upgrade $(ARGS)
 
 lint: .tools/test ## ruff, mypy and import-linter
@@ -82,10 +82,13 @@ $(BIN)/python:
 	$(BIN)/python -m hack.real_model
 	@touch $@
 
-.tools/0.1.0/installed: | $(BIN)/python
-	@echo "Installing 0.1.0 into $(@D)."
+COMMIT_0.1.0 := 5372211
+COMMIT_0.2.0 := 3383910
+
+.tools/%/installed: | $(BIN)/python
+	@echo "Installing $* into $(@D)."
 	rm -rf $(@D) && mkdir -p $(@D)
-	git archive --output $(@D)/source.tar 5372211
+	git archive --output $(@D)/source.tar $(COMMIT_$*)
 	tar -xf $(@D)/source.tar -C $(@D)
 	$(BIN)/python -m venv $(@D)/.venv
 	cd $(@D) && $(PIP) .

@@ -13,20 +13,20 @@ class Agent:
 
     name: str
     platform: object
+    team: object
     sync: dict
     serial: int = 0
     cap: int = 1
     approved_cap: int = 0
     handle: object = None
     was_replaced: bool = False
-    was_restored: bool = False
     # Switched off on the platform; and whether the operator has shown that it saw that.
     is_halted: bool = False
     halt_was_seen: bool = False
 
     @property
     def is_guarded(self):
-        return self.sync["approval"] == "Widening"
+        return self.team is self.platform.team
 
     @property
     def version(self):
@@ -37,7 +37,11 @@ class PackageAgent(Agent):
     cap_path, version_path = "spec.agent.limits.maxDailyUsageCost", "metadata.version"
 
     def resource(self):
-        return package_resource({"metadata.name": self.name, "spec.sync": self.sync})
+        return package_resource(
+            {"metadata.name": self.name, "spec.sync": self.sync},
+            # A mailbox has one namespace.
+            {} if self.is_guarded else {"spec.mailbox.address": "expenses@example.com"},
+        )
 
     def declared(self):
         return {"spec.package.version": self.version, self.cap_path: self.cap}

@@ -49,12 +49,11 @@ FIRST_STEPS = 2 * AGENTS
 class Run:
     def __init__(self, world, random):
         self.world, self.random, self.done = world, random, Counter()
-        mixes = itertools.product(
-            ("Correct", "Report"), ("Never", "Widening"), (PackageAgent, DefinitionAgent)
-        )
+        teams = world.team, world.unguarded_team
+        mixes = itertools.product(("Correct", "Report"), teams, (PackageAgent, DefinitionAgent))
         self.agents = [
-            kind(f"agent-{number}", world, {"approval": approval, "onDrift": on_drift})
-            for number, (on_drift, approval, kind) in zip(range(AGENTS), itertools.cycle(mixes))
+            kind(f"agent-{number}", world, team, {"onDrift": on_drift})
+            for number, (on_drift, team, kind) in zip(range(AGENTS), itertools.cycle(mixes))
         ]
 
     def play(self, steps, is_long):
@@ -102,8 +101,8 @@ class Run:
     def _act(self, agent, act):
         resource = agent.handle and agent.handle.get()
         if resource is None:
-            agent.handle = self.world.team.own(agent.resource(), agent.declared()).create()
-            act, agent.was_restored = "create", False
+            agent.handle = agent.team.own(agent.resource(), agent.declared()).create()
+            act = "create"
         elif "deletionTimestamp" in resource["metadata"]:
             return
         else:
@@ -149,14 +148,9 @@ class Run:
             backup = Backup(agent.handle, agent.handle.get(), [])
             agent.handle.edit({"metadata.finalizers": None}).delete()
             backup.restore()
-            agent.was_restored = True
 
     def _console(self, agent):
-        # An edit would make an unreported first apply look like a stranger's: see test_crashes.
-        stored = agent.handle.get()
-        is_marked = names.FIRST_APPLY in stored["metadata"].get("annotations", {})
-        if not is_marked or "applied" in stored["status"] or agent.was_restored:
-            agent.edit_in_console()
+        agent.edit_in_console()
 
     def _halt(self, agent):
         resource = agent.handle.get()
@@ -261,7 +255,7 @@ def run(folder, seed, steps, is_long):
     choices = random.Random(seed)
     with world(folder, random.Random(seed)) as made:
         story = Run(made, choices)
-        with HostileTeam(made.team).at_work(pause=4) as hostile:
+        with HostileTeam(made.unguarded_team).at_work(pause=4) as hostile:
             story.play(steps, is_long)
             story.settle()
         return story.done + Counter({f"hostile {k}": n for k, n in hostile.admitted.items()})

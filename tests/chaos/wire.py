@@ -28,6 +28,11 @@ def _agent_in(exchange):
     return found and found[0]
 
 
+def _response(status, body, headers):
+    etag = {"ETag": headers["ETag"]} if "ETag" in headers else {}
+    return web.Response(status=status, body=body, content_type="application/json", headers=etag)
+
+
 class Wire:
     def __init__(self, random):
         self._random = random
@@ -65,7 +70,7 @@ class Wire:
         elif now < min(self._lags_until, self._written_at.get(agent, 0) + LAG_SECONDS) and (
             stale := self._answers.get(exchange.request.raw_path)
         ):
-            return web.Response(status=stale[0], body=stale[1], content_type="application/json")
+            return _response(*stale)
         document = (
             exchange.json
             if exchange.path.endswith(("/apply", "/v1/agents")) and exchange.is_write
@@ -85,8 +90,8 @@ class Wire:
             self.acknowledged[name].append(document) if reply.ok else self.delivered[name].remove(
                 document
             )
-        self._answers[exchange.request.raw_path] = reply.status, body
+        self._answers[exchange.request.raw_path] = reply.status, body, reply.headers
         if exchange.is_write and self._after_write:
             self._after_write.pop()()
             return exchange.hang_up()
-        return web.Response(status=reply.status, body=body, content_type="application/json")
+        return _response(reply.status, body, reply.headers)

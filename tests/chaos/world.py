@@ -28,7 +28,11 @@ class World:
         self.key, self.wire = embedded_key(self.cluster), Wire(random)
         proxy = cleanup.enter_context(proxy_to(self.platform.url))
         proxy.fault = self.wire
-        self.team = Team(self.cluster, proxy.url, self.key, PROJECT)
+        # One has the default approval. The other reviews in pull requests, and so writes more.
+        self.team, self.unguarded_team = (
+            Team(self.cluster, proxy.url, self.key, PROJECT) for _ in range(2)
+        )
+        self.team.configure({"approval": None, "tenant": None})
         self.outage_ends = self._kills = 0
         self._is_denied = False
         self.witnesses = []  # packages whose apply was acknowledged just before a kill
@@ -37,7 +41,8 @@ class World:
         return web.call(method, self.platform.url + path, body, self.key)
 
     def listed(self, api):
-        return self.cluster.call("GET", api.path(self.team.namespace)).checked()["items"]
+        paths = (api.path(team.namespace) for team in (self.team, self.unguarded_team))
+        return [one for path in paths for one in self.cluster.call("GET", path).checked()["items"]]
 
     def tend(self):
         """A kubelet's job. It also fails the run if the operator has died by itself."""

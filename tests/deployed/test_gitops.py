@@ -9,6 +9,8 @@ from dataclasses import dataclass
 import pytest
 
 from agentpackage.resources import names
+from hack.pods import Pod
+from hack.processes import until
 from hack.stack import KEY_SECRET, embedded_key, local_stack
 from tests.deployed.argo_cd import ArgoCd
 from tests.deployed.controllers import NAMESPACE, Controllers
@@ -26,6 +28,7 @@ class Site:
     tool: Controllers
     git: Repository
     platform: Remote
+    operator: Pod
 
     def agent(self, name="invoice-desk"):
         manifest = load(self.git.agents / f"{name}.yaml")
@@ -33,6 +36,14 @@ class Site:
 
     def agentpkg(self, *arguments):
         return self.tool.cluster.run("agentpkg", *arguments, "-n", NAMESPACE).stdout
+
+    def approve(self, agent):
+        agent.becomes("AwaitingApproval")
+        self.agentpkg("approve", agent.name, "--yes")
+
+    def start(self, agent):
+        self.tool.cluster.run("agentpkg", "start", agent.name, "-n", NAMESPACE, check=False)
+        self.approve(agent)
 
 
 @pytest.fixture(scope="module", params=[ArgoCd, Flux], ids=["argo-cd", "flux"])
@@ -42,13 +53,16 @@ def site(request, tmp_path_factory):
     with ExitStack() as cleanup:
         stack = cleanup.enter_context(local_stack(folder, image))
         stack.install({"platform": {"checkIntervalSeconds": 2}})
-        stack.start()
+        operator, _ = stack.start()
         stack.cluster.kubectl("create", "namespace", NAMESPACE)
         git = cleanup.enter_context(served_repository(folder / "repository"))
         tool = request.param(stack.cluster, git, cleanup)
         tool.start()
+        listing = "get", "agentpkg", "-n", NAMESPACE, "-o", "name"
+        until(lambda: len(stack.cluster.kubectl(*listing).split()) == 5, "the first sync", 120)
+        stack.cluster.run("agentpkg", "approve", "--all", "--yes", "-n", NAMESPACE)
         tool.is_healthy()
-        yield Site(tool, git, Remote(stack.platform_url, embedded_key(stack.cluster)))
+        yield Site(tool, git, Remote(stack.platform_url, embedded_key(stack.cluster)), operator)
 
 
 def test_the_examples_go_ready_and_show_no_diff(site):
@@ -70,7 +84,7 @@ def test_the_examples_go_ready_and_show_no_diff(site):
 
 def test_a_plan_waits_for_a_person_and_a_commit_cannot_approve_it(site):
     desk = site.agent()
-    site.git.edit("invoice-desk", {EMAIL: "any", "spec.sync.approval": "Widening"})
+    site.git.edit("invoice-desk", {EMAIL: "any"})
     site.tool.push()
     plan = desk.becomes("AwaitingApproval")["plan"]["id"]
     site.tool.waits()
@@ -86,7 +100,7 @@ def test_a_plan_waits_for_a_person_and_a_commit_cannot_approve_it(site):
     assert site.platform.agent()["outbound"]["email"] == "any"
     assert site.tool.differences() == ""
 
-    site.git.edit("invoice-desk", {EMAIL: "internal", "spec.sync": None})
+    site.git.edit("invoice-desk", {EMAIL: "internal"})
     site.tool.push()
     site.tool.is_healthy()
 
@@ -94,6 +108,8 @@ def test_a_plan_waits_for_a_person_and_a_commit_cannot_approve_it(site):
 def test_a_preflight_failure_shows_and_its_revert_heals(site):
     site.git.edit("invoice-desk", {"spec.mailbox.address": "nobody@example.com"})
     site.tool.push()
+    site.agent().becomes("AwaitingApproval")
+    site.agent().approve()
     site.tool.has_failed()
     [(_, code, _)] = failures(site.agent().becomes("PreflightFailed"))
     assert code == "mailbox_not_found"
@@ -130,7 +146,7 @@ def test_a_stop_outlasts_self_heal_and_later_commits(site):
 
     assert reason(expert.sync()) == "Stopped"
     assert not site.platform.agent("expense-expert")["isActive"]
-    site.agentpkg("start", "expense-expert")
+    site.start(expert)
     site.tool.is_healthy()
 
 
@@ -146,6 +162,7 @@ def test_a_stop_by_kubectl_outlasts_an_apply_and_goes_when_kubectl_removes_it(si
 
     kubectl("annotate", expert.ref, "-n", NAMESPACE, f"{names.STOP}-")
     site.tool.revert()
+    site.approve(expert)
     site.tool.is_healthy()
     assert site.platform.agent("expense-expert")["isActive"]
 
@@ -167,8 +184,43 @@ def test_a_stop_outlasts_a_sync_by_replace(site):
         if entry["manager"].startswith("argocd")
     }
 
-    site.agentpkg("start", "expense-expert")
     site.tool.revert()
+    site.start(expert)
+    site.tool.is_healthy()
+
+
+def test_a_stop_that_is_set_while_the_operator_is_down_outlasts_a_sync(site):
+    expert, kubectl = site.agent("expense-expert"), site.tool.cluster.kubectl
+    site.operator.stop()
+    kubectl("annotate", expert.ref, "-n", NAMESPACE, f"{names.STOP}=by hand")
+    replace = {"argocd.argoproj.io/sync-options": "Replace=true"}
+    site.git.edit("expense-expert", {DAILY: 3, "metadata.annotations": replace})
+    site.tool.refuses("a stop that the operator has yet to see")
+
+    site.operator.start_and_wait()
+    expert.becomes("Stopped")
+    site.tool.reapply()
+    expert.until(lambda _: expert.get()["spec"]["agent"]["limits"]["maxDailyUsageCost"] == 3)
+    assert reason(expert.sync()) == "Stopped"
+    assert not site.platform.agent("expense-expert")["isActive"]
+    site.tool.revert()
+    site.start(expert)
+    site.tool.is_healthy()
+
+
+def test_a_commit_removes_what_was_also_applied_by_hand(site):
+    claims = site.agent("claims-desk")
+    by_hand = "apply", "--server-side", "-n", NAMESPACE, "-f", site.git.agents / "claims-desk.yaml"
+    site.tool.cluster.kubectl(*by_hand)
+    site.tool.reapply()
+    claims.sync()
+    _, *rest = claims.manifest["spec"]["tools"]["grant"]
+    site.git.edit("claims-desk", {"spec.tools.grant": rest, "spec.mailbox": None})
+    site.tool.push()
+    claims.until(lambda _: claims.get()["spec"] == site.agent("claims-desk").manifest["spec"])
+    claims.becomes("Synced")
+    site.tool.revert()
+    site.approve(claims)
     site.tool.is_healthy()
 
 
@@ -181,12 +233,13 @@ def test_a_commit_cannot_make_an_agent_stop(site):
 
 
 def test_a_commit_gets_past_an_sme_whose_plan_waits(site):
-    site.git.edit("expense-expert", {EMAIL: "any", "spec.sync.approval": "Widening"})
+    site.git.edit("expense-expert", {EMAIL: "any"})
     site.git.edit("invoice-desk", {DAILY: 7})
     site.tool.push()
     site.agent("expense-expert").becomes("AwaitingApproval")
     site.tool.revert()
     site.agent("expense-expert").becomes("Synced")
+    site.approve(site.agent())  # The revert raises its cap again.
     site.tool.is_healthy()
 
 
@@ -224,7 +277,8 @@ def add_platform(site, name, edit, **endpoint):
     endpoint |= {"url": f"{site.platform.url}/api", "keySecret": {"name": KEY_SECRET}}
     head = {"apiVersion": "agentpackage.dev/v1", "kind": "AgentPlatform"}
     site.git.write(
-        "platform", {**head, "metadata": {"name": name}, "spec": {"outermind": endpoint}}
+        "platform",
+        {**head, "metadata": {"name": name}, "spec": {"outermind": endpoint, "approval": "Never"}},
     )
     ours = {"metadata.name": name, "spec.sync.platform": name}
     site.git.write(name, package_resource(ours, edit))
@@ -261,7 +315,8 @@ def test_argo_cds_actions_work_on_a_spec_with_a_null_and_no_export_path(site):
 
     for one in (agent, site.agent("contract-reader")):
         site.tool.act("start", one)
-        one.becomes("Synced")
+    agent.becomes("Synced")
+    site.approve(site.agent("contract-reader"))
     site.tool.act("sync", agent)
     token = agent.get()["metadata"]["annotations"][names.SYNC]
     agent.until(lambda status: status["lastHandledSync"] == token)

@@ -35,7 +35,7 @@ def argo(chat, tmp_path_factory):
     folder = tmp_path_factory.mktemp("notifications")
     with ExitStack() as cleanup:
         stack = cleanup.enter_context(local_stack(folder))
-        stack.install()
+        stack.install({"platform": {"approval": "Never"}})
         stack.start()
         kubectl = stack.cluster.kubectl
         kubectl("create", "namespace", NAMESPACE)

@@ -106,6 +106,7 @@ def test_the_demo_tells_its_story_and_cleans_up(tmp_path):
 
     rows = [line.split()[1:5] for line in told.splitlines() if line.startswith("invoice-desk ")]
     assert rows == [
+        ["False", "AwaitingApproval", "Unknown", "default"],
         ["True", "Synced", "1.1.0", "False"],
         ["True", "Synced", "1.1.0", "True"],
         ["False", "PreflightFailed", "1.1.0", "False"],

@@ -23,7 +23,8 @@ def about(agent):
     return {"NAMESPACE": agent.namespace, "AGENT": agent.name}
 
 
-def test_an_agent_is_stopped_locked_and_started_again(desk, cluster, embedded):
+def test_an_agent_is_stopped_locked_and_started_again(team, desk, cluster, embedded):
+    team.configure({"approval": None})
     with runbook("An agent misbehaves", cluster, **about(desk)) as step:
         assert "invoice-desk: stopped" in step(1)
         assert not embedded.agent()["isActive"]
@@ -31,7 +32,7 @@ def test_an_agent_is_stopped_locked_and_started_again(desk, cluster, embedded):
         desk.has_revisions("Apply", "Stop")
         assert "admin" in step(3)
         assert reason(desk.edit({EMAIL: "none"}).sync()) == "Stopped"
-        assert "invoice-desk: started" in step(4)
+        assert "invoice-desk: applied" in step(4)
     assert embedded.agent()["isActive"]
     assert embedded.agent()["outbound"]["email"] == "none"
 

@@ -38,7 +38,7 @@ def test_moving_to_another_namespace_never_stops_the_agent(team, cluster, proxy,
         "MANIFEST": manifest_of(desk, tmp_path),
     }
     with runbook("Moving to another namespace", cluster, **variables) as step:
-        for number in (1, 2, 3):
+        for number in (1, 2, 3, 4):
             step(number)
     assert desk.get() is None
     assert len(proxy.writes) == 1
@@ -51,8 +51,9 @@ def test_moving_to_another_platform_leaves_one_agent_running(
     desk.becomes("Synced")
     with closing(Embedded(tmp_path / "other").start()) as other:
         platform = new_team(other.url, other).platform
-        platform.becomes("Synced")
+        platform.edit({"spec.approval": None}).becomes("Synced")
         variables = {
+            "AGENT": desk.name,
             "NAMESPACE": team.namespace,
             "MANIFEST": manifest_of(desk, tmp_path, {"spec.sync.platform": platform.name}),
             "AGENTPKG_URL": f"{other.url}/api",
@@ -61,6 +62,7 @@ def test_moving_to_another_platform_leaves_one_agent_running(
         with runbook("Moving to another platform", cluster, **variables) as step:
             assert "1 to create" in step(2, status=1)
             step(3)
+            step(4)
         assert other.agent()["isActive"]
     assert not embedded.agent()["isActive"]
 
