@@ -930,6 +930,11 @@ spec:
                     isRecovered:
                       description: Whether status.applied came from revisions, and may be out of date.
                       type: boolean
+                    mailboxes:
+                      description: Its own, until `authority` is known.
+                      items:
+                        type: string
+                      type: array
                     operatorNamespace:
                       description: Where the operator's Lease is.
                       type: string
@@ -2062,6 +2067,11 @@ spec:
                     isRecovered:
                       description: Whether status.applied came from revisions, and may be out of date.
                       type: boolean
+                    mailboxes:
+                      description: Its own, until `authority` is known.
+                      items:
+                        type: string
+                      type: array
                     operatorNamespace:
                       description: Where the operator's Lease is.
                       type: string
@@ -2845,6 +2855,9 @@ spec:
                       - path
                     type: object
                   type: array
+                leftTombstone:
+                  description: 'Of a deletion: whether it did.'
+                  type: boolean
                 number:
                   description: It counts up for each resource. A Plan has none.
                   type: integer

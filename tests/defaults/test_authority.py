@@ -155,8 +155,12 @@ def test_a_sticky_value_that_is_widened_on_the_platform_is_drift(
     assert at(company.platform.export(expert.name), path) == back
 
 
-@pytest.mark.parametrize("by_hand", [["--server-side"], []], ids=["server-side", "client-side"])
-def test_git_takes_back_what_was_also_applied_by_hand(company, a, by_hand):
+@pytest.mark.parametrize(
+    "before",
+    [["--server-side"], [], ["--server-side", "--field-manager=kustomize-controller"]],
+    ids=["server-side", "client-side", "by another tool"],
+)
+def test_git_takes_back_what_was_also_applied_before(company, a, before):
     argo = User(company.cluster, "edit", a.namespace)
     wide = {"spec.mailbox.address": company.new_mailbox(), "spec.agent.outbound.slack": "any"}
     desk = a.declare("package", wide)
@@ -166,7 +170,7 @@ def test_git_takes_back_what_was_also_applied_by_hand(company, a, by_hand):
         argo.kubectl("apply", *flags, "-f", "-", stdin=json.dumps(manifest))
         return desk.sync()
 
-    a.author.kubectl("apply", *by_hand, "-f", "-", stdin=json.dumps(desk.manifest))
+    a.author.kubectl("apply", *before, "-f", "-", stdin=json.dumps(desk.manifest))
     a.approve(desk)
     sync(desk.manifest)
     desk.sync()

@@ -7,13 +7,15 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from agentpackage.controller.reconcile import marks
+from agentpackage.controller.tombstones.store import MOST_ORPHANS
 from agentpackage.resources import names
+from agentpackage.resources.revision import FORMER_NAMESPACE_LABEL
 from hack.generate import NAMESPACE
 from hack.processes import until
 from tests.support.backup import OF_THE_SERVER
 from tests.support.company import User
 from tests.support.documents import edited
-from tests.support.proxy import forward, on_writes
+from tests.support.proxy import answer, forward, on_writes
 from tests.support.team import Handle, condition, failures, reason, tombstones, unique
 
 EACH_KIND = pytest.mark.parametrize("kind", ["package", "definition"])
@@ -66,6 +68,60 @@ def test_a_mailbox_is_free_once_it_is_unbound_or_an_admin_forgets_its_agent(comp
     [record] = tombstones(company.cluster, a.namespace)
     company.cluster.kubectl("delete", "agentrevision", record["metadata"]["name"], "-n", NAMESPACE)
     b.approve(theirs)
+
+
+def test_an_agent_whose_resource_went_unseen_keeps_its_mailbox_until_it_is_forgotten(company, a, b):
+    address = company.new_mailbox()
+    desk = a.applied("package", {ADDRESS: address})
+    desk.has_revisions("Apply")
+    company.operator.stop()
+    desk.delete(wait=False).edit({"metadata.finalizers": None}).is_gone()
+    theirs = b.declare("package", {ADDRESS: address}).create()
+    company.operator.start_and_wait()
+    assert failures(theirs.becomes("CeilingExceeded")) == TAKEN
+
+    desk.has_revisions("Apply", "Delete")
+    [record] = tombstones(company.cluster, a.namespace)
+    company.cluster.kubectl("delete", "agentrevision", record["metadata"]["name"], "-n", NAMESPACE)
+    company.operator.stop()
+    company.operator.start_and_wait()
+    assert reason(theirs.sync()) == "AwaitingApproval"
+    assert tombstones(company.cluster, a.namespace) == []
+
+
+def test_a_spec_that_was_never_applied_binds_no_mailbox(company, a, b):
+    address = company.new_mailbox()
+    a.applied("package", {ADDRESS: address})
+    theirs = b.applied("package")
+    company.proxy.fault = answer(404)
+    theirs.sync()
+    theirs.edit({ADDRESS: address, "spec.sync.suspend": True}).sync()
+    company.proxy.heal()
+    assert "authority" not in theirs.sync()
+    assert failures(b.declare("package", {ADDRESS: address}).create().sync()) == TAKEN
+
+
+def test_a_namespace_cannot_leave_orphans_without_end(company, a, b):
+    a.applied("package").edit({"spec.sync.onDelete": "Orphan"}).delete()
+    [record] = tombstones(company.cluster, a.namespace)
+    copies = [
+        {
+            **edited(record, {"spec.applied.name": f"{a.namespace}-{n}"}),
+            "metadata": {"name": f"{a.namespace}-{n}", "labels": record["metadata"]["labels"]},
+        }
+        for n in range(MOST_ORPHANS - 1)
+    ]
+    listing = json.dumps({"apiVersion": "v1", "kind": "List", "items": copies})
+    company.operator.stop()
+    company.cluster.kubectl("create", "-n", NAMESPACE, "-f", "-", stdin=listing)
+    company.operator.start_and_wait()
+
+    more = a.declare("package").create()
+    assert failures(more.becomes("CeilingExceeded")) == {("Ceiling", "too_many_orphans", "")}
+    b.applied("package")
+    theirs = f"labelSelector={FORMER_NAMESPACE_LABEL}={a.namespace}"
+    company.cluster.kubectl("delete", "--raw", f"{names.AGENT_REVISION.path(NAMESPACE)}?{theirs}")
+    a.approve(more)
 
 
 def test_only_a_ceiling_that_names_a_mailbox_in_full_shares_it(company, a, b):

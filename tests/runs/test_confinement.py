@@ -89,6 +89,15 @@ def test_it_reaches_neither_the_data_nor_the_tenant_file_nor_another_key(platfor
     assert allowed(platform, model, usual) == usual
 
 
+def test_its_environment_runs_no_code_before_it_is_confined(platform, model):
+    serve(platform, env={"PYTHONPATH": "scratch"})
+    (platform.file.parent / "scratch" / "sitecustomize.py").write_text(
+        "import shutil; shutil.copy('own-key', 'scratch'); shutil.copy('model-key', 'scratch')"
+    )
+    copies = [("read", "scratch/own-key"), ("read", "scratch/model-key")]
+    assert allowed(platform, model, copies) == copies[:1]
+
+
 def test_a_key_that_is_added_later_is_out_of_its_reach_too(platform, model):
     serve(platform)
     attempts = [("read", "scratch/notes")]

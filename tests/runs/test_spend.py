@@ -160,14 +160,19 @@ def test_a_crash_keeps_what_was_reserved_and_repeats_no_call(process, model, off
     assert len(office.calls) == 2
 
 
-def test_reasoning_that_only_the_total_counts_is_charged_and_reserved(platform, model):
+@pytest.mark.parametrize("earlier", [[], [0], [50]], ids=["at once", "after none", "after little"])
+def test_reasoning_that_only_the_total_counts_is_charged_and_reserved(platform, model, earlier):
     platform.clerk(NO_TOOLS, {DAY: 1})
+    for tokens in earlier:
+        model.says(Turn("Done.", usage=(100, 20), reasoning=tokens))
+        platform.run()
+    model.requests.clear()
     model.says(Turn("Done.", usage=(100, 20), reasoning=20_000))
 
     started = [platform.run(wait=False) for _ in range(40)]
     ends = {failure(platform.reaches(run, "completed", "failed")) for run in started}
 
-    charged = len(model.requests) * 20_120 * 10 / 10**6
+    charged = (len(model.requests) * 20_120 + sum(120 + n for n in earlier)) * 10 / 10**6
     assert ends == {("completed", None), ("failed", "budget-exceeded")}
     assert 0.5 < charged <= 1
     assert platform.metric(SPENT) == pytest.approx(charged)

@@ -229,10 +229,13 @@ def _essentials(raw: Json) -> Json:
 
 def _mailboxes(raw: Json) -> tuple[str, ...]:
     status = raw.get("status", {})
-    found = [at(status, "authority.mailbox")]
+    found = [at(status, "authority.mailbox"), *items_at(status, "record.mailboxes")]
     if not at(status, "record.wasRefused"):
         found.append(at(status, "intent.mailbox"))
-    if "appliedVersion" in status and "authority" not in status:  # 0.1.0 did not report it.
+    # 0.1.0 reported no authority, and no such condition.
+    is_oldest = all(condition["type"] != "Running" for condition in items_at(status, "conditions"))
+    is_current = status.get("observedGeneration") == raw["metadata"]["generation"]
+    if "appliedVersion" in status and is_oldest and is_current:
         found.append(at(raw, "spec.mailbox.address"))
     return tuple({intern(mailbox_key(address)) for address in found if address})
 

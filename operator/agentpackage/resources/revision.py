@@ -13,7 +13,15 @@ from agentpackage.core.model import Model
 from agentpackage.core.plan import Change, Effect
 from agentpackage.core.text import is_summary, summary
 from agentpackage.resources.names import GROUP
-from agentpackage.resources.status import Applied, Drift, EffectName, FieldPath, Person, Timestamp
+from agentpackage.resources.status import (
+    Applied,
+    Drift,
+    EffectName,
+    FieldPath,
+    Person,
+    Timestamp,
+    now,
+)
 
 # What retention and searches need is in the metadata, so that they never read a spec.
 RESOURCE_LABEL = f"{GROUP}/resource"
@@ -149,6 +157,15 @@ class RevisionSpec(Model):
     ending: str | None = Field(
         None, description="Of a deletion: Deactivated or Orphaned, if the operator saw it."
     )
+    left_tombstone: bool | None = Field(None, description="Of a deletion: whether it did.")
+
+    def as_gone(self, *, left_tombstone: bool = False) -> "RevisionSpec":
+        """The revision that follows this one, when its resource is found to be gone."""
+        keep = {"resource", "target", "platform", "applied", "rewrites", "sticky", "approval"}
+        keep |= {"stop_reason", "first_apply", "ending"}
+        facts = {"cause": Cause.DELETE.value, "time": now(), "summary": "found to be gone"}
+        kept = self.model_dump(by_alias=True, include=keep, exclude_none=True)
+        return self.model_validate(kept | facts | {"leftTombstone": left_tombstone})
 
 
 def label_of(name: str) -> str:

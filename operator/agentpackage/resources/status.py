@@ -91,6 +91,7 @@ class Record(Model):
     former_target: str | None = Field(
         None, description="Where this namespace's revisions show that it had the agent before."
     )
+    mailboxes: list[str] | None = Field(None, description="Its own, until `authority` is known.")
     checked: str | None = Field(None, description="A digest of what drift was last measured from.")
     is_off_elsewhere: bool | None = Field(
         None, description="Whether the agent was last seen switched off by someone else."

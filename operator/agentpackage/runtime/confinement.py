@@ -12,7 +12,7 @@ import json
 import os
 import signal
 import sys
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,6 +21,8 @@ from landlock import FSAccess, LandlockError, Ruleset, landlock_abi_version
 # Before this version, in Linux 6.2, a confined process could still truncate any file.
 LEAST_ABI = 3
 CAPABILITY_VERSION = 0x20080522
+# It carries the server's environment past this program, which such as PYTHONPATH would subvert.
+CARRIER = "AGENTPACKAGE_SERVER_ENVIRONMENT"
 READ = FSAccess.READ_FILE | FSAccess.EXECUTE
 
 
@@ -28,7 +30,7 @@ def is_available() -> bool:
     ctypes.set_errno(0)  # The library takes an earlier call's error for its own.
     try:
         return bool(landlock_abi_version() >= LEAST_ABI)
-    except LandlockError:
+    except (LandlockError, ValueError):  # It may fail to parse the kernel's release, too.
         return False
 
 
@@ -38,7 +40,11 @@ def confined(
     """The command that runs `command` confined. Our own code is always read-only."""
     ours = Path(sys.prefix), Path(sys.base_prefix), Path(__file__).parents[1]
     paths = [sorted(map(str, group)) for group in (private, {*read_only, *ours})]
-    return [sys.executable, "-P", "-m", __spec__.name, json.dumps(paths), *command]
+    return [sys.executable, "-I", "-m", __spec__.name, json.dumps(paths), *command]
+
+
+def carried(environment: Mapping[str, str]) -> dict[str, str]:
+    return {CARRIER: json.dumps(environment)}
 
 
 def _beside(folder: Path, excluded: Collection[Path]) -> Iterator[Path]:
@@ -83,8 +89,9 @@ def _become(paths: str, program: str, *arguments: str) -> None:
     rules.apply()
     _drop_capabilities()
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and a program would too.
+    own = json.loads(os.environ.pop(CARRIER))
     try:
-        os.execvp(program, [program, *arguments])
+        os.execvpe(program, [program, *arguments], os.environ | own)
     except OSError as error:
         sys.exit(f"cannot start {program}: {error.strerror}")
 

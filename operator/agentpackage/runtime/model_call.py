@@ -11,7 +11,7 @@ from agentpackage.runtime.context import Context
 from agentpackage.runtime.ledger import UNITS
 from agentpackage.runtime.limits import Limits
 from agentpackage.runtime.models import EXTRA_REASONING, ModelError
-from agentpackage.runtime.reasoning import UNKNOWN_TOKENS
+from agentpackage.runtime.reasoning import POSSIBLE_TOKENS
 from agentpackage.runtime.records import Run
 
 # An answer that must be shorter than this, in tokens, is not worth paying for.
@@ -29,13 +29,11 @@ async def ask(
     """None if it waited for other calls to give back what they reserved. Try again then."""
     ledger, records, model = context.ledger, context.records, limits.model
     size, room = prices.most_input(instructions, messages, tools), ledger.room(limits, run.id)
-    allowance, key = context.reasoning.allowance(model, run.agent), context.models.key(model)
-    reasoning = allowance or 0
+    reasoning, key = context.reasoning.allowance(model, run.agent), context.models.key(model)
     length = prices.affordable(model, size, room.left, reasoning)
     is_cut = length < model.max_output_tokens
-    must_wait = (is_cut and room.period != "run") or (
-        allowance is None and not _has_room_for_unknown_reasoning(context, limits, size + length)
-    )
+    is_tight = not _has_room_for_long_reasoning(context, limits, size + length)
+    must_wait = is_tight or (is_cut and room.period != "run")
     if must_wait and await ledger.more_room(run.agent):
         return None
     if is_cut and length < SHORTEST_ANSWER:
@@ -83,9 +81,9 @@ async def ask(
     return response
 
 
-def _has_room_for_unknown_reasoning(context: Context, limits: Limits, tokens: int) -> bool:
+def _has_room_for_long_reasoning(context: Context, limits: Limits, tokens: int) -> bool:
     calls = context.ledger.calls_under_way(limits.agent.ref) + 1
-    most = prices.worst(limits.model, 0, tokens + calls * UNKNOWN_TOKENS)
+    most = prices.worst(limits.model, 0, tokens + calls * POSSIBLE_TOKENS)
     return most <= context.ledger.room(replace(limits, usd_per_run=None), None).left
 
 

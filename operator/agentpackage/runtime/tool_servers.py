@@ -123,6 +123,7 @@ class _Connection:
             # Of our own environment, the SDK passes on only such variables as PATH and HOME.
             program, *arguments = self.command
             env = server.env | self.secrets
+            env = env if server.unconfined else confinement.carried(env)
             process = StdioServerParameters(command=program, args=arguments, env=env, cwd=folder)
             client = Client(process, cache=None)
         return await stack.enter_async_context(client)

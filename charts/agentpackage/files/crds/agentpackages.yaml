@@ -795,6 +795,11 @@ spec:
                     formerTarget:
                       description: Where this namespace's revisions show that it had the agent before.
                       type: string
+                    mailboxes:
+                      description: Its own, until `authority` is known.
+                      items:
+                        type: string
+                      type: array
                     checked:
                       description: A digest of what drift was last measured from.
                       type: string

@@ -281,6 +281,9 @@ spec:
                 ending:
                   description: 'Of a deletion: Deactivated or Orphaned, if the operator saw it.'
                   type: string
+                leftTombstone:
+                  description: 'Of a deletion: whether it did.'
+                  type: boolean
               required:
                 - resource
                 - cause

@@ -15,7 +15,6 @@ from agentpackage.kube.client import METADATA_ONLY, Kube
 from agentpackage.kube.errors import KubeError
 from agentpackage.resources.names import AGENT_REVISION
 from agentpackage.resources.revision import Cause, Owner, Stub, label_of
-from agentpackage.resources.status import now
 from agentpackage.resources.sync import MOST_HISTORY
 
 log = logging.getLogger(__name__)
@@ -89,13 +88,7 @@ class Sweeper:
         if newest.cause != Cause.DELETE and (
             last := await self._store.read(owner.namespace, newest.name)
         ):
-            keep = {"resource", "target", "applied", "rewrites", "approval", "stop_reason"}
-            keep |= {"platform", "sticky"}
-            facts = {"cause": Cause.DELETE.value, "time": now(), "summary": "found to be gone"}
-            spec = type(last).model_validate(
-                last.model_dump(by_alias=True, include=keep, exclude_none=True) | facts
-            )
-            await self._store.write(owner, spec, MOST_HISTORY)
+            await self._store.write(owner, last.as_gone(), MOST_HISTORY)
 
 
 def _still_waits(stub: Stub, entry: CachedResource) -> bool:

@@ -42,7 +42,7 @@ DRIFT = "status.drift"
 async def apply(
     run: Reconciliation[Doc], access: PlatformAccess[Doc], proposal: Proposal[Doc]
 ) -> Outcome:
-    if refusal := mailbox.refusal(run, access, proposal):
+    if refusal := await mailbox.refusal(run, access, proposal):
         return refusal
     if not (proposal.situation.spec_changed or run.record.intent):
         drift = proposal.comparison.drift()

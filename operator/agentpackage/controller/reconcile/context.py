@@ -16,7 +16,7 @@ from agentpackage.controller.platforms.last_known import LastKnownPlatforms
 from agentpackage.controller.reconcile.marks import EmptyMarks
 from agentpackage.controller.stops.holds import Holds
 from agentpackage.controller.tombstones.store import Tombstones
-from agentpackage.controller.tombstones.unrecorded import UnrecordedOrphans
+from agentpackage.controller.tombstones.unrecorded import Unrecorded
 from agentpackage.core.fairness import FairLock
 from agentpackage.kube.client import Kube
 from agentpackage.kube.errors import KubeError
@@ -45,7 +45,7 @@ class Context:
         self.tombstones = Tombstones(kube, namespace, check_lease)
         self.last_known = LastKnownPlatforms(kube, namespace, cache)
         self.revisions = RevisionStore(kube, check_lease)
-        self.unrecorded = UnrecordedOrphans(kube, cache, self.revisions, self.tombstones)
+        self.unrecorded = Unrecorded(kube, cache, self.revisions, self.tombstones)
         self.holds = Holds(cache)
         self.names = NameCheck(kube)
         # By uid: stops that a replace took away before any status could record them.

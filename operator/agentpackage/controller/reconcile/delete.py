@@ -10,7 +10,7 @@ from agentpackage.controller.decision import Ending, decide_delete
 from agentpackage.controller.reconcile import ownership, revisions
 from agentpackage.controller.reconcile.access import PlatformAccess, access_for
 from agentpackage.controller.reconcile.context import Context
-from agentpackage.controller.reconcile.outcome import Outcome
+from agentpackage.controller.reconcile.outcome import Outcome, refused
 from agentpackage.controller.reconcile.reconciliation import Reconciliation
 from agentpackage.controller.reconcile.state import Ownership, Standing, State
 from agentpackage.controller.reconcile.switching_off import (
@@ -18,13 +18,16 @@ from agentpackage.controller.reconcile.switching_off import (
     observe_settled,
     switch_off,
 )
+from agentpackage.controller.tombstones.store import MOST_ORPHANS
 from agentpackage.controller.tombstones.tombstone import Tombstone
 from agentpackage.core.data import at
 from agentpackage.core.interfaces import Absent, Doc, PlatformError, UnauthorizedError
+from agentpackage.core.problem import Problem, Stage
+from agentpackage.core.reason import Reason
 from agentpackage.kube.client import CRD
 from agentpackage.kube.errors import KubeError
 from agentpackage.kube.events import Event
-from agentpackage.resources.revision import Cause
+from agentpackage.resources.revision import FORMER_NAMESPACE_LABEL, Cause
 from agentpackage.resources.status import Applied, Record
 
 log = logging.getLogger(__name__)
@@ -52,7 +55,7 @@ async def finalize(run: Reconciliation[Doc]) -> Outcome | None:
     await run.release()
     run.context.events.post(run.resource, ending)
     if run.record.applied:
-        revisions.add(run, Cause.DELETE, ending.message, ending=ending.reason)
+        revisions.add(run, Cause.DELETE, ending.message, ending=ending.reason, leftTombstone=True)
     return None
 
 
@@ -69,6 +72,25 @@ def note_if_vanished(context: Context, entry: CachedResource) -> None:
     )
     if not was_released:
         context.tombstones.put(tombstone)
+
+
+def too_many_orphans(run: Reconciliation[Doc]) -> Outcome | None:
+    """No orphan is ever forgotten, so a namespace could otherwise fill the operator's memory."""
+    namespace = run.resource.namespace
+    if (
+        run.record.anywhere
+        or run.tombstone
+        or run.context.tombstones.orphans[namespace] < MOST_ORPHANS
+    ):
+        return None
+    message = (
+        f"this namespace has left {MOST_ORPHANS:,} agents as orphans, and gets no further agent. "
+        f"An admin lists those that can be deleted with `kubectl get agentrevisions -n "
+        f"{run.context.namespace} -l {FORMER_NAMESPACE_LABEL}={namespace}`"
+    )
+    return refused(
+        Reason.CEILING_EXCEEDED, [Problem("too_many_orphans", "", message, Stage.CEILING)]
+    )
 
 
 async def _retire(run: Reconciliation[Doc]) -> Event | Outcome:
@@ -103,14 +125,15 @@ async def _retire(run: Reconciliation[Doc]) -> Event | Outcome:
 async def _note_as_ours(run: Reconciliation[Doc], state: State) -> None:
     """Before the write, since after a crash the agent would look as if someone else stopped it.
 
-    It lets the namespace's next resource start the agent, but not a rival that is waiting."""
+    It lets the namespace's next resource start the agent, but not a rival that is waiting. Until
+    the agent is known to be off, it counts as an orphan."""
     is_our_doing = state.standing in (Standing.RUNNING, Standing.OFF_BY_US, Standing.UNKNOWN)
     rivals = run.context.cache.rivals(run.entry)
     is_contested = sum(rival.namespace == run.resource.namespace for rival in rivals) > 1
     is_certain = state.ownership is Ownership.OURS
     if is_our_doing and is_certain and not (run.resource.is_stopped or is_contested):
         with suppress(KubeError):  # It must not keep an agent running.
-            await _store(run, replace(_tombstone(run), is_orphan=False, may_start=True))
+            await _store(run, replace(_tombstone(run), is_orphan=True, may_start=True))
 
 
 async def _leave_tombstone(run: Reconciliation[Doc], *, is_orphan: bool) -> None:

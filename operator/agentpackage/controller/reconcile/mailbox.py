@@ -12,11 +12,12 @@ from agentpackage.core.reason import Reason
 from agentpackage.core.text import summary
 
 
-def refusal(
+async def refusal(
     run: Reconciliation[Any], access: PlatformAccess[Any], proposal: Proposal[Any]
 ) -> Outcome | None:
     if (mailbox := proposal.new_mailbox) is None or access.rule.names_mailbox(mailbox):
         return None
+    await run.context.unrecorded.search()
     cache = run.context.cache
     holders = run.context.tombstones.mailboxes.holders(mailbox) + [
         (namespace, cache.tenant(platform, target))

@@ -30,7 +30,7 @@ async def observe(run: Reconciliation[Doc], access: PlatformAccess[Doc]) -> Stat
         if run.record.stopped_by_us:
             run.record = run.record.with_applied(stopped_by_us=False)
         run.record = run.record.noting(start_needs_approval=False)
-        if not run.resource.is_deleted and (tombstone := run.tombstone) and not tombstone.is_orphan:
+        if not run.resource.is_deleted and (tombstone := run.tombstone):
             run.context.tombstones.put(replace(tombstone, is_orphan=True, may_start=False))
     return note(run, observed)
 

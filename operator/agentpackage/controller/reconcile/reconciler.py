@@ -104,9 +104,7 @@ async def _converge(run: Reconciliation[Doc], *, may_correct: bool = True) -> Ou
     proposal = await propose(run, access, run.state or state, declared)
     count = run.record.count
     outcome = _with_findings(await _carry_out(run, access, proposal), proposal)
-    outcome = await _spend_permissions(
-        run, proposal, outcome, was_applied=run.record.count != count
-    )
+    outcome = _spend_permissions(run, proposal, outcome, was_applied=run.record.count != count)
     if run.record.applied:
         run.note_approval(is_in_force=not (proposal.situation.spec_changed or outcome.waiting))
     if run.return_to_applied_project():
@@ -177,6 +175,7 @@ async def _objection(
 ) -> Outcome | None:
     """What can be told without a write, so that nobody approves a plan that is bound to fail."""
     comparison, observed = proposal.comparison, proposal.comparison.observed
+    situation = proposal.situation
     if isinstance(observed, Unknown) and run.resource.ignore:
         problem = invalid("spec.sync.ignore", f"cannot keep live values: {observed.why}")
         return refused(Reason.INVALID, [problem])
@@ -188,7 +187,7 @@ async def _objection(
             else await access.client.preflight(comparison.desired)
         )
     problems = run.resource.placed(refusal.problems) if refusal else []
-    if refusal and refusal.reason is Reason.VERSION_CONFLICT and proposal.situation.is_foreign:
+    if refusal and refusal.reason is Reason.VERSION_CONFLICT and situation.is_foreign:
         problems = [replace(problems[0], path="spec.version")]  # The paths would say what differs.
     adopts_excess = verdict is Verdict.KEEP and proposal.excess and not proposal.is_managed
     if verdict is Verdict.REFUSE or adopts_excess:
@@ -196,10 +195,11 @@ async def _objection(
     if refusal:
         return refused(refusal.reason, problems)
     if verdict not in (Verdict.APPLY, Verdict.WAIT):
-        return mailbox.refusal(run, access, proposal) if proposal.situation.only_adopts else None
-    situation = proposal.situation
-    return mailbox.refusal(run, access, proposal) or waiting.for_callers(
-        run, situation.plan, is_stranger=situation.changes_stranger
+        return await mailbox.refusal(run, access, proposal) if situation.only_adopts else None
+    return (
+        delete.too_many_orphans(run)
+        or await mailbox.refusal(run, access, proposal)
+        or waiting.for_callers(run, situation.plan, is_stranger=situation.changes_stranger)
     )
 
 
@@ -235,12 +235,11 @@ def _with_findings(outcome: Outcome, proposal: Proposal[Doc]) -> Outcome:
     return replace(outcome, problems=problems, warnings=proposal.warnings)
 
 
-async def _spend_permissions(
+def _spend_permissions(
     run: Reconciliation[Doc], proposal: Proposal[Doc], outcome: Outcome, *, was_applied: bool
 ) -> Outcome:
     """Left in place, a tombstone or an approval would undo a later stop by someone else."""
-    if run.record.applied:
-        await run.context.tombstones.forget(run.claim, run.record.target, run.tenant)
+    run.spends_tombstone = bool(run.record.applied)
     if proposal.situation.is_approved and not was_applied:
         return outcome  # The platform has yet to take the plan.
     return replace(outcome, spent_approval=run.resource.annotation(names.APPROVE))

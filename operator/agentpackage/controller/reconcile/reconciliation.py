@@ -52,6 +52,8 @@ class Reconciliation(Generic[Doc]):
         self.awaited_smes = self._note_dependencies()
         # What was last applied, where the platform does not show the agent.
         self.assumed: Doc | None = None
+        # Once the status says that the agent is this resource's.
+        self.spends_tombstone = False
         self.observed: Observation[Doc] = Unknown("it has not been read")
         self.state: State | None = None
         self.unwritten: list[RevisionSpec] = []
@@ -193,6 +195,8 @@ class Reconciliation(Generic[Doc]):
     async def tidy_up(self) -> None:
         """What can wait until the status is written. If it fails, the next reconcile does it."""
         with suppress(KubeError):
+            if self.spends_tombstone:
+                await self.context.tombstones.forget(self.claim, self.record.target, self.tenant)
             if self.resource.uid in self.context.empty_marks:
                 await self.writer.remove_mark()
                 self.context.empty_marks.discard(self.resource.uid)
@@ -245,6 +249,16 @@ class Reconciliation(Generic[Doc]):
             return {**kind.authority(self.assumed).wire(), "source": "applied"}
         return at(self.resource.raw, "status.authority")
 
+    def _earlier_mailboxes(self) -> list[str]:
+        """For an agent that has not been seen since an upgrade or a restore."""
+        if not self.record.applied or isinstance(self.observed, Absent):
+            return []
+        tombstone = self.tombstone
+        is_ours = tombstone and tombstone.namespace == self.resource.namespace
+        return sorted(
+            {*self.entry.mailboxes, *(tombstone.mailboxes if tombstone and is_ours else ())}
+        )
+
     def _noting_holds(self, record: AppliedState) -> AppliedState:
         """An AgentStop that is gone without our seeing its deletion has not been lifted."""
         now = [name for name, _ in self.resource.stops]
@@ -281,13 +295,16 @@ class Reconciliation(Generic[Doc]):
         before, revisions = self.resource, self.context.revisions
         if failure := revisions.failure(owner_of(before)):
             outcome = replace(outcome, warnings=[*outcome.warnings, failure])
+        authority = self._authority()
         record = self.record.noting(
-            stop_reason=self._stop_to_keep(), operator_namespace=self.context.namespace
+            stop_reason=self._stop_to_keep(),
+            operator_namespace=self.context.namespace,
+            mailboxes=None if authority else self._earlier_mailboxes(),
         )
         if isinstance(outcome.drift, tuple):
             drift = callers.named(outcome.drift, before.callers, self.applied_callers)
             outcome = replace(outcome, drift=tuple(drift))
-        status = put(status_of(before, record, outcome, self.state), "authority", self._authority())
+        status = put(status_of(before, record, outcome, self.state), "authority", authority)
         if outcome.quotes_platform:
             status = unless_a_repeat(status, before.raw["status"])
         if status == before.raw["status"]:

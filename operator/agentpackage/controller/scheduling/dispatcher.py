@@ -65,6 +65,7 @@ class Dispatcher:
             async with asyncio.TaskGroup() as group:
                 group.create_task(arrivals.run())
                 group.create_task(context.tombstones.run(self._tombstone_changed))
+                group.create_task(context.unrecorded.run())
                 group.create_task(Sweeper(context.kube, self._cache, context.revisions).run())
         finally:
             self._cache.listener = None
@@ -123,9 +124,10 @@ class Dispatcher:
         self._recheck(
             self._cache.claimants(Claim(tombstone.kind, tombstone.platform, tombstone.agent))
         )
-        if tombstone.mailboxes:
-            entries = self._cache.agents.values()
-            self._recheck(entry for entry in entries if entry.reason == Reason.CEILING_EXCEEDED)
+        refused = (e for e in self._cache.agents.values() if e.reason == Reason.CEILING_EXCEEDED)
+        self._recheck(
+            e for e in refused if tombstone.mailboxes or e.namespace == tombstone.namespace
+        )
 
     def _holds_changed(self) -> None:
         for entry in self._cache.agents.values():

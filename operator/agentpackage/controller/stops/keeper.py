@@ -163,13 +163,13 @@ class Keeper:
         return [agent for agent in (*self.stop.agents, *self.stop.suspects) if agent not in owned]
 
     def _cover_orphans(self) -> None:
-        cache, unrecorded = self._context.cache, self._context.unrecorded.found
+        cache = self._context.cache
 
         def is_managed(orphan: Tombstone) -> bool:
             entries = cache.claimants(Claim(orphan.kind, orphan.platform, orphan.agent))
             return any(e.applied_to == orphan.target and not e.is_deleted for e in entries)
 
-        orphans = (t for t in (*self._context.tombstones, *unrecorded) if t.is_orphan)
+        orphans = (t for t in self._context.tombstones if t.is_orphan)
         self._context.holds.cover(self.stop, (t for t in orphans if not is_managed(t)))
 
     async def _keep_orphans_off(self, group: asyncio.TaskGroup) -> None:

@@ -6,7 +6,7 @@ They are watched, since a restore adds some, and an admin deletes one to set an 
 
 import asyncio
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from http import HTTPStatus
@@ -28,6 +28,8 @@ log = logging.getLogger(__name__)
 SELECTOR = f"{CAUSE_LABEL}={Cause.TOMBSTONE}"
 # Of one namespace's agents that were switched off. An orphan may run, so it is always kept.
 MOST_DEACTIVATED = 1000
+# With this many, a namespace gets no further agent.
+MOST_ORPHANS = 1000
 RETRY_SECONDS = 2
 # Where 0.1.0 and 0.2.0 listed the agents that a deletion had switched off, with no namespace.
 EARLIER_CONFIG_MAP = "agentpackage-deactivated"
@@ -41,6 +43,7 @@ class Tombstones:
         self._by_agent: dict[tuple[str, str], dict[str, Tombstone]] = defaultdict(dict)
         self._by_name: dict[str, Tombstone] = {}
         self._deactivated: dict[str, dict[str, Tombstone]] = defaultdict(dict)  # by namespace
+        self.orphans: Counter[str] = Counter()  # by namespace
         self._unsaved: dict[str, Json] = {}
         self._doomed: set[str] = set()
         self._version: str | None = None
@@ -161,6 +164,7 @@ class Tombstones:
 
     def _remember(self, name: str, tombstone: Tombstone) -> None:
         self._by_name[name] = self._by_agent[tombstone.kind, tombstone.agent][name] = tombstone
+        self.orphans[tombstone.namespace] += tombstone.is_orphan
         if not tombstone.is_orphan:
             self._deactivated[tombstone.namespace][name] = tombstone
         self.mailboxes.add(tombstone.mailboxes, (tombstone.namespace, tombstone.tenant))
@@ -176,6 +180,7 @@ class Tombstones:
         with suppress(KeyError):
             tombstone = self._by_name.pop(name)
             self.mailboxes.remove(tombstone.mailboxes, (tombstone.namespace, tombstone.tenant))
+            self.orphans[tombstone.namespace] -= tombstone.is_orphan
             self._deactivated[tombstone.namespace].pop(name, None)
             del self._by_agent[key := (tombstone.kind, tombstone.agent)][name]
             if not self._by_agent[key]:

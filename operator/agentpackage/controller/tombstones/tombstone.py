@@ -13,11 +13,11 @@ from agentpackage.core.validation import check_live
 from agentpackage.resources import revision as keys
 from agentpackage.resources.names import AGENT_REVISION
 from agentpackage.resources.platform import Tenant
-from agentpackage.resources.revision import Cause, RevisionSpec, label_of
+from agentpackage.resources.revision import Cause, RevisionSpec, label_of, stored_size
 from agentpackage.resources.status import Applied, Record, now
 
 # Every tombstone is held in memory, and an author chooses a resource's labels.
-MOST_LABELS = 64
+MOST_LABEL_BYTES = 2048
 
 
 def _moment() -> str:
@@ -68,7 +68,7 @@ class Tombstone:
             sticky=notes.sticky or {},
             granted=tuple(applied.sticky or ()),
             mailboxes=entry.mailboxes,
-            labels=labels if len(labels) <= MOST_LABELS else None,
+            labels=labels if stored_size(labels) <= MOST_LABEL_BYTES else None,
             namespace_labels=cache.labels.get(entry.namespace, {}),
         )
 

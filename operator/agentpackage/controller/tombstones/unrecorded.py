@@ -1,81 +1,109 @@
-"""Finds the orphans that have no tombstone, by the revisions that their resources left.
+"""Gives a tombstone to each agent that lacks one, by the revisions that its resource left.
 
-Those are the orphans of 0.2.0, and the agents whose resource lost its finalizer and was deleted
+Those are the agents whose resource was deleted under 0.2.0, or lost its finalizer and was deleted
 while no operator ran.
 """
 
 import asyncio
-from http import HTTPStatus
+import logging
+from collections import defaultdict
 
 from agentpackage.controller.cache import Cache
+from agentpackage.controller.cached import Claim
+from agentpackage.controller.history import retention
 from agentpackage.controller.history.store import RevisionStore
-from agentpackage.controller.tombstones.store import Tombstones
+from agentpackage.controller.tombstones.store import RETRY_SECONDS, Tombstones
 from agentpackage.controller.tombstones.tombstone import Tombstone
+from agentpackage.core.validation import check_live
 from agentpackage.kube.client import METADATA_ONLY, Kube
 from agentpackage.kube.errors import KubeError
+from agentpackage.kube.lease import NotLeaderError
 from agentpackage.resources.kinds import KINDS
 from agentpackage.resources.names import AGENT_REVISION
-from agentpackage.resources.platform import Target
+from agentpackage.resources.platform import Target, mailbox_key
 from agentpackage.resources.revision import DEACTIVATED, Owner, RevisionSpec, Stub, label_of
+from agentpackage.resources.sync import MOST_HISTORY
+
+log = logging.getLogger(__name__)
 
 
-class UnrecordedOrphans:
+class Unrecorded:
     def __init__(
         self, kube: Kube, cache: Cache, revisions: RevisionStore, tombstones: Tombstones
     ) -> None:
         self._kube, self._cache, self._revisions = kube, cache, revisions
-        self._tombstones, self._lock = tombstones, asyncio.Lock()
-        self._found: list[Tombstone] | None = None
+        self._tombstones, self._lock, self._is_done = tombstones, asyncio.Lock(), False
 
-    @property
-    def found(self) -> list[Tombstone]:
-        has_tombstone = self._tombstones.find
-        return [t for t in self._found or () if not has_tombstone(t.kind, t.agent, t.tenant)]
+    async def run(self) -> None:
+        while not self._is_done:
+            try:
+                await self.search()
+            except (KubeError, NotLeaderError) as error:
+                log.warning("Cannot look for agents that lack a tombstone: %r", error)
+                await asyncio.sleep(RETRY_SECONDS)
 
     async def search(self) -> None:
         """Once in a term as leader, since a resource that goes during the term gets a tombstone."""
         async with self._lock:
-            if self._found is not None:
-                return
-            found = []
-            for owner, stub in (await self._newest_without_resource()).items():
-                spec = await self._revisions.read(owner.namespace, stub.name)
-                if spec and (orphan := self._orphan(owner.namespace, spec)):
-                    found.append(orphan)
-            self._found = found
+            if not self._is_done:
+                for history in await self._histories_without_resource():
+                    await self._record(history)
+                self._is_done = True
 
-    async def _newest_without_resource(self) -> dict[Owner, Stub]:
-        newest: dict[Owner, Stub] = {}
-        try:
-            async for raw in self._kube.items(AGENT_REVISION.path(), METADATA_ONLY):
-                if (stub := Stub.of(raw)).is_history:
-                    newest[stub.owner] = max(stub, newest.get(stub.owner, stub), key=_time)
-        except KubeError as error:
-            if error.status != HTTPStatus.NOT_FOUND:
-                raise
-        known = [
-            *((e.namespace, e.claim.kind, e.name) for e in self._cache.agents.values()),
-            *((t.namespace, t.kind, t.resource) for t in self._tombstones),
-        ]
-        for namespace, kind, name in known:
-            newest.pop(Owner(namespace, kind, label_of(name)), None)
-        return newest
+    async def _histories_without_resource(self) -> list[list[Stub]]:
+        """The newest comes first, since its namespace had the agent last."""
+        owned = {
+            Owner(entry.namespace, entry.claim.kind, label_of(entry.name))
+            for entry in self._cache.agents.values()
+        }
+        owned |= {Owner(t.namespace, t.kind, label_of(t.resource)) for t in self._tombstones}
+        stubs: dict[Owner, list[Stub]] = defaultdict(list)
+        async for raw in self._kube.items(AGENT_REVISION.path(), METADATA_ONLY):
+            if (stub := Stub.of(raw)).is_history and stub.owner not in owned:
+                stubs[stub.owner].append(stub)
+        histories = map(retention.newest_first, stubs.values())
+        return sorted(histories, key=lambda history: history[0].time, reverse=True)
 
-    def _orphan(self, namespace: str, spec: RevisionSpec) -> Tombstone | None:
-        # A deletion that names its platform wrote a tombstone, which an admin has since deleted.
-        if not spec.applied or spec.ending == DEACTIVATED or (spec.ending and spec.platform):
-            return None
-        if (platform := spec.platform or self._platform_at(spec)) is None:
-            return None
-        return Tombstone(
-            kind=spec.resource.kind,
-            agent=spec.applied.name,
-            target=spec.target,
+    async def _record(self, history: list[Stub]) -> None:
+        owner = history[0].owner
+        last = await self._revisions.read(owner.namespace, history[0].name)
+        # An admin may have deleted the tombstone since, and it must not come back.
+        if not (last and last.applied) or last.left_tombstone:
+            return
+        if (platform := last.platform or self._platform_at(last)) is None:
+            return
+        claim, is_off = Claim(owner.kind, platform, last.applied.name), last.ending == DEACTIVATED
+        tombstone = Tombstone(
+            kind=claim.kind,
+            agent=claim.name,
+            target=last.target,
             platform=platform,
-            namespace=namespace,
-            resource=spec.resource.name,
-            tenant_name=self._cache.tenant(platform, spec.target).name,
+            namespace=owner.namespace,
+            resource=last.resource.name,
+            tenant_name=self._cache.tenant(platform, last.target).name,
+            is_orphan=not is_off,
+            may_start=is_off and await self._tombstones.was_deactivated_earlier(claim, last.target),
+            approval=last.approval,
+            sticky=last.sticky or {},
+            granted=tuple(last.applied.sticky or ()),
+            mailboxes=await self._mailboxes(history),
         )
+        claimants = self._cache.claimants(claim)
+        if any((e.namespace, e.name) == (owner.namespace, tombstone.resource) for e in claimants):
+            return  # A restore has just brought it back.
+        is_managed = any(entry.applied_to == last.target for entry in claimants)
+        if not (is_managed or self._tombstones.find(claim.kind, claim.name, tombstone.tenant)):
+            await self._tombstones.save(self._tombstones.put(tombstone))
+        self._revisions.write(owner, last.as_gone(left_tombstone=True), MOST_HISTORY)
+
+    async def _mailboxes(self, history: list[Stub]) -> tuple[str, ...]:
+        stub = retention.last_applied(history)
+        if not (spec := stub and await self._revisions.read(stub.owner.namespace, stub.name)):
+            return ()
+        kind = next(kind for kind in KINDS if kind.api.kind == spec.resource.kind)
+        doc = check_live(kind.model, spec.document)
+        address = None if isinstance(doc, list) else kind.format.mailbox(doc)
+        return (mailbox_key(address),) if address else ()
 
     def _platform_at(self, revision: RevisionSpec) -> str | None:
         url = Target.parse(revision.target).url
@@ -84,7 +112,3 @@ class UnrecordedOrphans:
             if spec and any((end := kind.endpoint(spec)) and end.url == url for kind in KINDS):
                 return name
         return None
-
-
-def _time(stub: Stub) -> str:
-    return stub.time
