@@ -45,7 +45,6 @@ data:
     keys:
     - name: operator
       scopes:
-      - agents.write
       - mailboxes.bind
       - escalation.configure
       tokenFile: /etc/agentpackage-key/token

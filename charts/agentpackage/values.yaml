@@ -74,7 +74,7 @@ embedded:
   affinity: {}
   # What the operator's generated key may do. It can never start runs, or approve their calls.
   key:
-    scopes: [agents.write, mailboxes.bind, escalation.configure]
+    scopes: [mailboxes.bind, escalation.configure]
   # What exists in the tenant. These are the things that the examples refer to.
   tenant:
     recipients: [payables-lead@example.com, controller@example.com]

@@ -174,7 +174,7 @@ def test_with_a_key_it_lists_and_follows_what_no_resource_manages(of_cluster, te
     embedded.apply(package(SME, {"metadata.name": "stray", EMAIL: "any", POLICY: OPEN})).checked()
     team.package({GRANT: ["sme_stray"]}).becomes("Synced")
     elsewhere = {"metadata.name": "other", "metadata.namespace": team.add_namespace()}
-    team.package(elsewhere).becomes("Synced")
+    team.package(elsewhere, {"spec.mailbox": None}).becomes("Synced")
 
     key = {"AGENTPKG_URL": f"{embedded.url}/api", "AGENTPKG_KEY": embedded.key}
     found = of_cluster("-n", team.namespace, **key)

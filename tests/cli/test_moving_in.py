@@ -71,6 +71,7 @@ def test_applying_an_exported_folder_changes_nothing(online, embedded, team, tmp
     assert len(files) == 6
     assert "name: invoice-desk" in (tmp_path / "git" / "package_con.yaml").read_text()
     assert online("plan", "git").stdout == "Plan: no changes, 6 unchanged.\n"
+    team.reserve_names()
     for agent in [team.own(load(file)).create() for file in reversed(files)]:
         agent.becomes("Synced")
     assert online("export", "--all").stdout == before
@@ -89,6 +90,7 @@ def test_exported_smes_that_call_each_other_become_ready(online, embedded, team,
 
     apply("one", apply("two", apply("one")))
     assert online("export", "--all", "--dir", "git").returncode == 0
+    team.reserve_names()
     agents = [team.own(load(file)).create() for file in (tmp_path / "git").iterdir()]
     assert ["callers" in agent.becomes("Synced") for agent in agents] == [False, False]
 

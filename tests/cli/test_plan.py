@@ -92,7 +92,7 @@ def test_json_has_changes_failures_and_warnings_of_both_kinds(online):
         (a["action"], a["widens"], [f["code"] for f in a["findings"]]) for a in answer["agents"]
     ] == [
         ("Create", True, ["unresolved-guardrail"]),
-        ("None", False, ["sticky_value_kept"]),
+        ("Update", False, []),
     ]
 
 
@@ -128,8 +128,11 @@ def test_against_needs_no_key_and_sees_a_definition_that_kept_its_version(agains
         "widening",
     )
     assert (done.returncode, "bump the version" in done.stdout) == (1, True)
-    bumped = definition_resource({"spec.name": "New", "spec.version": "1.0.1"})
-    assert against([definition_resource()], [bumped], "--fail-on", "widening").returncode == 0
+    for version, exits in (("1.2.0", 0), ("^1.0.0", 1)):
+        base = {"spec.tools": [{"id": "legal.fetch-contract", "version": version}]}
+        bumped = definition_resource(base, {"spec.name": "New", "spec.version": "1.0.1"})
+        done = against([definition_resource(base)], [bumped], "--fail-on", "widening")
+        assert done.returncode == exits
 
 
 def test_against_shows_deletions_and_less_oversight(against):
@@ -152,7 +155,7 @@ def test_an_export_is_tidy_and_applying_it_changes_nothing(online, embedded, tea
     resources = [value for value, _ in yaml_text.read(text)]
     assert online("plan", "-", given=resources).stdout == "Plan: no changes, 3 unchanged.\n"
     for resource in resources:
-        team.own(resource).create().becomes("Synced")
+        team.own(resource).create().approve().becomes("Synced")
     assert proxy.writes == []
 
 

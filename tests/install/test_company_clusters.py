@@ -122,10 +122,15 @@ def test_replicas_are_spread_among_themselves(pod):
 
 
 @pytest.mark.parametrize(
-    ("is_on", "categories"), [(True, ["agentpkg", "agents"]), (False, ["agentpkg"])]
+    ("is_on", "other", "categories"),
+    [
+        (True, "Tool", ["agentpkg", "agents"]),
+        (True, "Agent", ["agentpkg"]),
+        (False, "Tool", ["agentpkg"]),
+    ],
 )
-def test_the_category_agents_can_be_left_out(is_on, categories):
-    objects = render({"crds": {"agentsCategory": is_on}})
+def test_the_category_agents_is_left_to_another_product(is_on, other, categories):
+    objects = render({"crds": {"agentsCategory": is_on}}, f"--api-versions=example.com/v1/{other}")
     crds = [found for (kind, _), found in objects.items() if kind == "CustomResourceDefinition"]
     named = {crd["spec"]["names"]["kind"]: crd["spec"]["names"].get("categories") for crd in crds}
     assert named["AgentPackage"] == named["AgentDefinition"] == categories

@@ -66,6 +66,7 @@ def test_the_wheel_and_a_git_url_each_run_the_kustomize_install(context, tmp_pat
             pods = stack.start(executable=install(requirement, tmp_path / name))
             example = ("-f", EXAMPLES / "agents" / f"{name}.yaml")
             stack.cluster.kubectl("apply", *example)
+            stack.cluster.run("agentpkg", "approve", name, "--yes")
             assert "condition met" in stack.cluster.kubectl(
                 "wait", "--for=condition=Ready", *example
             )

@@ -130,6 +130,7 @@ def test_an_applied_agent_runs_on_the_scripted_model_with_keys_from_secrets(tmp_
             cluster.kubectl("create", *source.split(), "-n", NAMESPACE)
         _, platform = stack.start()
         cluster.kubectl("apply", "-f", ROOT / "examples/office-clerk.yaml")
+        cluster.run("agentpkg", "approve", "office-clerk", "--yes")
         cluster.kubectl("wait", "--for=condition=Ready", "agentpackage/office-clerk")
 
         model.says(call("lookup_employee", email="controller@example.com"), "The controller.")

@@ -36,6 +36,7 @@ def test_it_says_what_happened_when_a_model_calls_no_tool(tmp_path, capsys):
             backing.install(stack, {})
             stack.start()
             stack.cluster.kubectl("apply", "-f", EXAMPLES / "agents")
+            stack.cluster.run("agentpkg", "approve", "--all", "--yes")
             stack.cluster.kubectl("wait", "--for=condition=Ready", "agentpackage/invoice-desk")
             terminal = Terminal(stack.cluster, backing.env(stack))
             demo_runs.tell(demo_runs.Scene(stack, terminal, backing))

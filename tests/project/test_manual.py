@@ -106,13 +106,13 @@ def test_the_demo_tells_its_story_and_cleans_up(tmp_path):
 
     rows = [line.split()[1:5] for line in told.splitlines() if line.startswith("invoice-desk ")]
     assert rows == [
-        ["False", "AwaitingApproval", "Unknown", "default"],
         ["True", "Synced", "1.1.0", "False"],
         ["True", "Synced", "1.1.0", "True"],
         ["False", "PreflightFailed", "1.1.0", "False"],
         ["True", "Synced", "1.2.0", "False"],
     ]
     for words in (
+        "AwaitingApproval",
         "The model is a scripted model",
         "Look-ups that reached the office's MCP server: 1.",
         "Payments made before the approval: 0.",

@@ -10,6 +10,7 @@ from tests.support.background import repeating
 from tests.support.documents import as_patch, definition_resource, package_resource
 
 RULES = "spec.mailbox.processingRules"
+OWN_MAILBOX = {"spec.mailbox": {"address": "controller@example.com", "mailboxType": "individual"}}
 # It is in the name of every agent and guardrail of the hostile team.
 MARK = "hostile"
 CHURNING = 20
@@ -99,7 +100,7 @@ class HostileTeam:
 
     def _churn(self, serial):
         turn, number = divmod(serial, CHURNING)
-        agent = self._own(package_resource(), f"churning-{number}")
+        agent = self._own(package_resource(OWN_MAILBOX), f"churning-{number}")
         edits = {
             "edit": {"spec.package.version": f"1.0.{serial}"},
             "stop": {"metadata": {"annotations": {names.STOP: str(serial)}}},

@@ -119,7 +119,7 @@ securityContext:
 {{- end }}
 
 {{- define "agentpackage.defaultPlatform" -}}
-{{- $spec := omit .Values.platform "create" }}
+{{- $spec := merge (omit .Values.platform "create") (dict "approval" "Widening") }}
 {{- range list "outermind" "kindgi" "caBundle" }}
   {{- if not (get $spec .) }}{{ $spec = omit $spec . }}{{ end }}
 {{- end }}

@@ -22,7 +22,7 @@ spec:
       labels:
         {{- include "agentpackage.podLabels" (list "operator" .Values.operator) | nindent 8 }}
       annotations:
-        checksum/platform: {{ list .Values.platform (dig "registry" "projects" list .Values.embedded.tenant) | toJson | sha256sum }}
+        checksum/platform: {{ list (merge (dict) .Values.platform (dict "approval" "Widening")) (dig "registry" "projects" list .Values.embedded.tenant) | toJson | sha256sum }}
         {{- with .Values.operator.podAnnotations }}
         {{- toYaml . | nindent 8 }}
         {{- end }}

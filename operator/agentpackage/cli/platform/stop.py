@@ -10,8 +10,8 @@ from typing import Any
 from agentpackage.cli.files import inputs
 from agentpackage.cli.output import FINDINGS, FINE, CommandError, note, say
 from agentpackage.cli.platform.remote import Remote
-from agentpackage.core.interfaces import Absent, Client, PlatformError
-from agentpackage.core.switching_off import is_hidden, is_off, switch_off_and_confirm
+from agentpackage.core.interfaces import Absent, Client, PlatformError, Unknown
+from agentpackage.core.switching_off import is_off, switch_off_and_confirm
 from agentpackage.core.text import count
 from agentpackage.resources.kinds import PACKAGE_KIND, AgentKind
 from agentpackage.resources.manifests import Manifest
@@ -126,12 +126,10 @@ async def _stop(agent: _Agent, slots: asyncio.Semaphore) -> str | None:
             observed = await agent.client.observe(agent.name)
             if isinstance(observed, Absent):
                 return NOT_FOUND
-            if is_hidden(observed) and agent.declared is None:
+            if is_off(observed):
+                return None
+            if isinstance(observed, Unknown) and not (observed.is_garbled or agent.declared):
                 return NEEDS_FILE
-            return (
-                None
-                if is_off(observed)
-                else await switch_off_and_confirm(agent.client, agent.name, agent.declared)
-            )
+            return await switch_off_and_confirm(agent.client, agent.name, agent.declared)
         except PlatformError as error:
             return str(error)
