@@ -144,7 +144,7 @@ class TestDirect:
         assert "-f FILE" in direct("invoice-desk", "--export-path", "").stdout
         done = direct("invoice-desk", "--export-path", "", "-f", tmp_path / "desk.json")
         assert done.returncode == 0
-        assert "its next apply lifts it" in done.stderr
+        assert "may not see this stop" in done.stderr
         assert not embedded.agent()["isActive"]
 
     @pytest.mark.parametrize("text", [json.dumps(package({"spec.agent.typo": 1})), "a: ["])

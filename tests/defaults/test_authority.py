@@ -78,6 +78,12 @@ def test_a_first_agent_with_any_authority_waits(a, tmp_path):
             assert reason(status) == "AwaitingApproval", edit
 
 
+def test_drift_is_still_known_after_an_approved_plan_is_refused(a):
+    desk = a.applied("package").edit({"spec.mailbox.address": "nobody@example.com"})
+    a.approve(desk, becomes="PreflightFailed")
+    assert condition(desk.get()["status"], "Drifted")["status"] == "False"
+
+
 def test_an_admin_sets_the_least_approval_and_a_rule_replaces_it(company, a, b):
     only_b = {"matchLabels": {"kubernetes.io/metadata.name": b.namespace}}
     rules = [{"namespaceSelector": only_b, "approval": "Widening"}, {}]

@@ -15,7 +15,7 @@ from hack.processes import until
 from tests.support.backup import OF_THE_SERVER
 from tests.support.company import User
 from tests.support.documents import edited
-from tests.support.proxy import answer, forward, on_writes
+from tests.support.proxy import answer, forward, on_writes, when
 from tests.support.team import Handle, condition, failures, reason, tombstones, unique
 
 EACH_KIND = pytest.mark.parametrize("kind", ["package", "definition"])
@@ -93,12 +93,12 @@ def test_a_spec_that_was_never_applied_binds_no_mailbox(company, a, b):
     address = company.new_mailbox()
     a.applied("package", {ADDRESS: address})
     theirs = b.applied("package")
-    company.proxy.fault = answer(404)
-    theirs.sync()
-    theirs.edit({ADDRESS: address, "spec.sync.suspend": True}).sync()
-    company.proxy.heal()
+    gone = answer(404, {"error": {"code": "package_not_found"}})
+    company.proxy.fault = when(lambda exchange: theirs.name in exchange.path, gone)
     assert "authority" not in theirs.sync()
-    assert failures(b.declare("package", {ADDRESS: address}).create().sync()) == TAKEN
+    theirs.edit({ADDRESS: address}).sync()
+    second = b.declare("package", {ADDRESS: address}).create()
+    assert failures(theirs.sync()) == failures(second.sync()) == TAKEN
 
 
 def test_a_namespace_cannot_leave_orphans_without_end(company, a, b):
@@ -113,7 +113,8 @@ def test_a_namespace_cannot_leave_orphans_without_end(company, a, b):
     ]
     listing = json.dumps({"apiVersion": "v1", "kind": "List", "items": copies})
     company.operator.stop()
-    company.cluster.kubectl("create", "-n", NAMESPACE, "-f", "-", stdin=listing)
+    as_operator = f"--as=system:serviceaccount:{NAMESPACE}:agentpackage-operator"
+    company.cluster.kubectl("create", as_operator, "-n", NAMESPACE, "-f", "-", stdin=listing)
     company.operator.start_and_wait()
 
     more = a.declare("package").create()

@@ -14,7 +14,7 @@ from agentpackage.controller.reconcile.outcome import NOT_COMPARED, Outcome, Unc
 from agentpackage.controller.reconcile.plan import approval_in_force, propose_correction
 from agentpackage.controller.reconcile.reconciliation import Reconciliation
 from agentpackage.controller.reconcile.state import Standing, State
-from agentpackage.core.data import digest
+from agentpackage.core.data import at, digest
 from agentpackage.core.interfaces import Doc, Live, Observation, PlatformError, Unknown
 from agentpackage.core.plan import Change
 from agentpackage.core.planning import compare
@@ -36,7 +36,8 @@ async def check(
     if isinstance(run.observed, Unknown):
         return replace(outcome, drift=Unchecked.unreadable(run.observed.why))
     checked = _inputs(run, access)
-    if checked == run.record.notes.checked and not run.resource.asks_for_sync:
+    # As it is stored now, since a status that announced a write has dropped the earlier result.
+    if checked == at(run.resource.raw, "status.record.checked") and not run.resource.asks_for_sync:
         return replace(outcome, drift=None, checked=checked)
     try:
         applied = await _last_applied(run)
