@@ -70,25 +70,28 @@ class Unrecorded:
         # An admin may have deleted the tombstone since, and it must not come back.
         if not (last and last.applied) or last.left_tombstone:
             return
-        if (platform := last.platform or self._platform_at(last)) is None:
+        claims = [Claim(owner.kind, name, last.applied.name) for name in self._platforms_of(last)]
+        if not claims:
             return
-        claim, is_off = Claim(owner.kind, platform, last.applied.name), last.ending == DEACTIVATED
+        was_listed = self._tombstones.was_deactivated_earlier
+        listed = [claim for claim in claims if await was_listed(claim, last.target)]
+        claim, is_off = (listed or claims)[0], last.ending == DEACTIVATED
         tombstone = Tombstone(
             kind=claim.kind,
             agent=claim.name,
             target=last.target,
-            platform=platform,
+            platform=claim.platform,
             namespace=owner.namespace,
             resource=last.resource.name,
-            tenant_name=self._cache.tenant(platform, last.target).name,
+            tenant_name=self._cache.tenant(claim.platform, last.target).name,
             is_orphan=not is_off,
-            may_start=is_off and await self._tombstones.was_deactivated_earlier(claim, last.target),
+            may_start=is_off and bool(listed),
             approval=last.approval,
             sticky=last.sticky or {},
             granted=tuple(last.applied.sticky or ()),
             mailboxes=await self._mailboxes(history),
         )
-        claimants = self._cache.claimants(claim)
+        claimants = [entry for claim in claims for entry in self._cache.claimants(claim)]
         if any((e.namespace, e.name) == (owner.namespace, tombstone.resource) for e in claimants):
             return  # A restore has just brought it back.
         is_managed = any(entry.applied_to == last.target for entry in claimants)
@@ -105,10 +108,14 @@ class Unrecorded:
         address = None if isinstance(doc, list) else kind.format.mailbox(doc)
         return (mailbox_key(address),) if address else ()
 
-    def _platform_at(self, revision: RevisionSpec) -> str | None:
+    def _platforms_of(self, revision: RevisionSpec) -> list[str]:
+        """0.2.0 recorded only the URL. The likeliest comes first."""
+        if revision.platform:
+            return [revision.platform]
         url = Target.parse(revision.target).url
-        for name in sorted(self._cache.platforms):
-            spec = self._cache.spec(name)
-            if spec and any((end := kind.endpoint(spec)) and end.url == url for kind in KINDS):
-                return name
-        return None
+        return [
+            name
+            for name in sorted(self._cache.platforms, key=lambda name: (name != "default", name))
+            if (spec := self._cache.spec(name))
+            and any((end := kind.endpoint(spec)) and end.url == url for kind in KINDS)
+        ]
