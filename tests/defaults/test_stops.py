@@ -137,6 +137,17 @@ def test_an_agent_whose_first_answer_was_lost_is_stopped_though_it_was_edited(
     assert not company.runs(agent)
 
 
+def test_start_does_not_pass_for_an_agent_that_came_back_still_stopped(company, a):
+    desk = a.applied("package")
+    desk.stop().becomes("Stopped")
+    desk.delete()
+    desk.create().becomes("AwaitingApproval")
+
+    done = a.author.run("agentpkg", "start", desk.name, check=False)
+    assert (done.returncode, "agentpkg approve" in done.stdout) == (1, True)
+    assert not company.runs(desk)
+
+
 def suspend_and_delete(agent):
     agent.edit({"spec.sync.suspend": True}).delete()
 

@@ -64,7 +64,7 @@ def test_a_mailbox_is_free_once_it_is_unbound_or_an_admin_forgets_its_agent(comp
 
     deleted.delete()
     theirs = b.declare("package", {ADDRESS: second}).create()
-    theirs.becomes("CeilingExceeded")
+    assert "deleting that tombstone" in condition(theirs.becomes("CeilingExceeded"))["message"]
     [record] = tombstones(company.cluster, a.namespace)
     company.cluster.kubectl("delete", "agentrevision", record["metadata"]["name"], "-n", NAMESPACE)
     b.approve(theirs)
@@ -163,6 +163,14 @@ def test_a_deleted_agent_is_a_strangers_to_another_namespace(company, a, b, kind
     again = Handle(a.author, ours.manifest).create()
     again.becomes("Synced")
     assert (reason(theirs.sync()), company.runs(again)) == ("NameConflict", True)
+
+
+def test_an_approver_is_told_whose_agent_a_takeover_takes(a, b):
+    ours = a.applied("package").edit({"spec.sync.onDelete": "Orphan"})
+    ours.delete()
+    theirs = b.declare("package", {"metadata.name": ours.name}).create()
+    message = condition(theirs.becomes("AwaitingApproval"))["message"]
+    assert f"The namespace {a.namespace} had it last" in message
 
 
 def test_an_approved_takeover_keeps_nothing_that_its_plan_did_not_show(company, a, b):

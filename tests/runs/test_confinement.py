@@ -122,3 +122,10 @@ def test_where_the_kernel_cannot_confine_it_it_is_refused_unless_its_entry_allow
     server, other = process.tenant["toolServers"]
     process.edit_tenant({"toolServers": [{**server, "unconfined": True}, other]})
     assert allowed(process, model, [("read", "tenant.yaml")]) == [("read", "tenant.yaml")]
+
+
+def test_a_server_that_cannot_start_is_said_to_be_confined(platform):
+    serve(platform, command=["mkdir", "cache"])
+    run = platform.run()
+    assert failure(run) == ("failed", "tool-unavailable")
+    assert "log has what it printed. It is confined" in run["failure"]["message"]

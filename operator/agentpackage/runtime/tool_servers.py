@@ -35,6 +35,8 @@ log = logging.getLogger(__name__)
 CONNECT_SECONDS = 30
 LIST_AGAIN_SECONDS = 60
 MOST_PAGES = 100
+NOT_STARTED = "did not start; the platform's log has what it printed"
+CONFINED = "It is confined, and can make no file beside or above the platform's files"
 UNKNOWN = "the call may or may not have taken effect"
 
 
@@ -47,6 +49,9 @@ class _Connection:
         self.secrets, self.command = secrets, command
         # A URL's path may hold a secret.
         self._name = urlsplit(server.url).netloc if server.url else (server.command or [""])[0]
+        self._failure = "cannot be reached" if server.url else NOT_STARTED
+        if not (server.url or server.unconfined):
+            self._failure += f". {CONFINED}"
         self._users, self._is_retired = 0, False
         self._client: asyncio.Future[Client | None] = asyncio.get_running_loop().create_future()
         self._tools: dict[str, Description] = {}
@@ -60,7 +65,7 @@ class _Connection:
 
     async def client(self) -> Client:
         if (client := await asyncio.shield(self._client)) is None:
-            message = f"the tool server {self._name} cannot be reached"
+            message = f"the tool server {self._name} {self._failure}"
             raise RunError("tool-unavailable", message, outage=True)
         return client
 
@@ -109,6 +114,8 @@ class _Connection:
                 self._client.set_result(client)
                 await asyncio.Future()
         except Exception as error:
+            if isinstance(error, TimeoutError):
+                self._failure = f"did not answer within {CONNECT_SECONDS} seconds"
             self.close(error)
         finally:
             if not self._client.done():

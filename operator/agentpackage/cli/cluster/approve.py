@@ -59,7 +59,7 @@ async def _once_planned(
 
 def _chosen(waiting: list[WholePlan], plan_id: str | None, batch: str | None) -> list[WholePlan]:
     if not waiting:
-        note("No plan waits.")
+        note("No plan waits. If you expected one, `agentpkg status` says why.")
         return []
     if batch not in (None, plans.batch_id(waiting)):
         note(f"The plans that wait are not those of the batch {batch}. Review them again.")

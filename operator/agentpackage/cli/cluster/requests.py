@@ -110,6 +110,9 @@ def run_start(selection: Selection, seconds: float) -> int:
             elif _is_off(resource):
                 code, more = FINDINGS, "See `agentpkg status` for how to switch it on"
                 say(f"{resource}: was not stopped, and is off even so. {more}.", "yellow")
+            elif resource.status.plan and not resource.status.applied:
+                code, more = FINDINGS, "its first plan waits for `agentpkg approve`"
+                say(f"{resource}: was not stopped, but {more}.", "yellow")
             else:
                 say(f"{resource}: was not stopped, so there is nothing to start")
         return max(code, await carry_out(kube, selection, stopped, seconds) if stopped else FINE)

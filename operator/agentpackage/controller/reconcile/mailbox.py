@@ -19,7 +19,8 @@ async def refusal(
         return None
     await run.context.unrecorded.search()
     cache = run.context.cache
-    holders = run.context.tombstones.mailboxes.holders(mailbox) + [
+    deleted = run.context.tombstones.mailboxes.holders(mailbox)
+    holders = deleted + [
         (namespace, cache.tenant(platform, target))
         for namespace, platform, target in cache.mailboxes.holders(mailbox)
     ]
@@ -30,6 +31,8 @@ async def refusal(
         f"{summary(mailbox)} belongs to the namespace {min(owners)}, which bound it first. "
         "To share it, this namespace's ceiling must name it in `mailboxes`"
     )
+    if len(holders) == len(deleted):
+        message += ". Its agent has no resource, so an admin can free it by deleting that tombstone"
     problem = Problem("mailbox_taken", "spec.mailbox.address", message, Stage.CEILING)
     return refused(Reason.CEILING_EXCEEDED, [problem])
 

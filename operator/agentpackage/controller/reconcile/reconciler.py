@@ -216,6 +216,8 @@ async def _without_writing(
     approve = approve_command(resource, held)
     if verdict is Verdict.WAIT:
         message = f"The plan, {held.plan}, waits because {why_it_waits(proposal.situation)}."
+        if (left := run.tombstone) and left.namespace != resource.namespace:
+            message += f" The namespace {left.namespace} had it last, and would lose it."
         return Outcome(Reason.AWAITING_APPROVAL, f"{message} To apply it: {approve}.", waiting=held)
     run.record, edits = run.record.intending(None), drift_of(proposal.comparison)
     if isinstance(proposal.comparison.observed, Absent):
