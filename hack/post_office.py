@@ -74,6 +74,8 @@ class PostOffice:
             except OSError:
                 return False
 
+        for lock in self.folder.glob("*/*.lock"):  # pymap would wait for one that a kill left.
+            lock.unlink()
         self.imap.start()
         self.imap.wait_until(answers)
 
