@@ -131,7 +131,17 @@ WIDENINGS = {
         "spec.agent.sme.autoEscalateAfterHours",
     ),
     "document to resource": (package(), DESK, ""),
-    "approval": (PLATFORM, with_rule({"approval": None}), "spec.access[0].approval"),
+    "approval": (PLATFORM, with_rule({"approval": "Never"}), "spec.access[0].approval"),
+    "approval left to a laxer platform": (
+        edited(with_rule({"approval": "Widening"}), {"spec.approval": "Never"}),
+        edited(with_rule({"approval": None}), {"spec.approval": "Never"}),
+        "spec.access[0].approval",
+    ),
+    "the platform's approval": (
+        edited(PLATFORM, {"spec.access": None}),
+        edited(PLATFORM, {"spec.access": None, "spec.approval": "Never"}),
+        "spec.approval",
+    ),
     "no ceiling": (PLATFORM, with_rule({"ceiling": None}), "spec.access[0].ceiling"),
     "no bound": (
         PLATFORM,

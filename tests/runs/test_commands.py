@@ -46,7 +46,7 @@ def test_a_call_is_shown_approved_and_on_the_record(cli, model, office):
     assert f"give its own id: {approval}" in unseen.stderr
     assert approved.returncode == 0
     assert len(office.calls) == 1
-    for words in ("[not_granted]", "approved by key-", '"usd": 40}: ok Paid.', "$0.0036"):
+    for words in ("[not_granted]", "approved by admin", '"usd": 40}: ok Paid.', "$0.0036"):
         assert words in shown
     assert "\x1b" not in approved.stdout + shown
     assert "\nRun 1" not in shown
