@@ -22,6 +22,9 @@ from tests.support.documents import (
     parsed,
 )
 
+LANGUAGE = {"name": "language", "type": "string"}
+DAILY = {"cron": "0 7 * * *", "message": "Go."}
+
 
 def told(problems):
     return sorted(map(str, problems))
@@ -88,6 +91,15 @@ def test_a_name_that_comes_from_the_resource_is_blamed_on_it():
         (
             {"parameters": [{"name": "language", "type": "number", "default": True}]},
             "default_of_wrong_type",
+        ),
+        ({"parameters": [LANGUAGE], "runtime.schedules": [DAILY]}, "missing_parameter"),
+        ({"parameters": [LANGUAGE | {"default": "de"}], "runtime.schedules": [DAILY]}, None),
+        (
+            {
+                "parameters": [LANGUAGE],
+                "runtime.schedules": [DAILY | {"parameters": {"language": "de"}}],
+            },
+            None,
         ),
         ({"conversationPolicy.autoCloseAfterInactiveSeconds": 60}, "field_retired"),
         (

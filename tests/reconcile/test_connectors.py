@@ -107,6 +107,8 @@ def test_they_come_up_after_their_agent_and_deleting_one_says_who_loses_it(world
     assert user in server.event("Deactivated")["message"]
     assert "no tool server has lookup_employee" in runnable(clerk, "RunRefused")["message"]
     assert world.platform.ask().json["error"]["code"] == "run-refused"
+    shown = world.cluster.run("agentpkg", "status", "-n", user.partition("/")[0])
+    assert "clerk: No run would start: " in shown.stderr
 
 
 def test_a_lower_risk_waits_and_names_the_agents_that_it_touches(world):

@@ -144,7 +144,7 @@ def test_an_experts_question_gets_the_persons_answer(site, namespace, manager):
 
     manager.press(page, "Send the answer", answer="Only with a customer.")
 
-    manager.sees(run, "Its answer")
+    assert "Answered by" in manager.sees(run, "Its answer").text
     assert (
         json.loads(site.model.requests[-1].messages[-1][1])["rationale"] == "Only with a customer."
     )

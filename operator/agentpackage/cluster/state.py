@@ -9,6 +9,7 @@ from agentpackage.resources.agent import AgentResource
 Resource = AgentResource[Any]
 # Shown in place of a reason until the operator has seen the latest edit.
 PENDING = "Pending"
+CANNOT_RUN = ("RunRefused", "NoModel")
 
 
 def reason_of(resource: Resource) -> str:
@@ -20,6 +21,11 @@ def reason_of(resource: Resource) -> str:
 def failed_check(resource: Resource) -> str | None:
     conditions = (resource.status.condition(name) for name in ("Drifted", "Running"))
     return next((c.message for c in conditions if c and c.reason == CHECK_FAILED), None)
+
+
+def why_it_cannot_run(resource: Resource) -> str | None:
+    runnable = resource.status.condition("Runnable")
+    return runnable.message if runnable and runnable.reason in CANNOT_RUN else None
 
 
 def is_held_off(resource: Resource) -> bool:

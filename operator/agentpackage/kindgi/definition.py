@@ -91,6 +91,10 @@ class Parameter(Model):
     required: bool | None = Field(None, description="Left out, true unless it has a default.")
     default: Any = Field(None, description="Its value when the caller passes none.")
 
+    @property
+    def is_required(self) -> bool:
+        return self.required is not False and self.default is None
+
 
 class ToolRef(Model):
     id: Annotated[Text, AfterValidator(_own_tool)] = Field(description="The tool.")

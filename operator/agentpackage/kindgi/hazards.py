@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from agentpackage.core.data import join
 from agentpackage.core.problem import Problem
+from agentpackage.core.run_options import schedules_of
 from agentpackage.core.text import summary
 from agentpackage.core.validation import did_you_mean, repeats
 from agentpackage.kindgi import template
@@ -17,6 +18,7 @@ TYPES = {"string": (str,), "date": (str,), "number": (int, float), "boolean": (b
 
 def hazards(definition: Definition) -> Iterator[Problem]:
     yield from _undeclared_variables(definition)
+    yield from _missing_parameters(definition)
     yield from _likely_refusals(definition)
     for index, parameter in enumerate(definition.parameters or []):
         if parameter.default is not None and type(parameter.default) not in TYPES[parameter.type]:
@@ -27,6 +29,14 @@ def hazards(definition: Definition) -> Iterator[Problem]:
         yield Problem("duplicate_entry", join("tools", index, "id"), message)
     if (policy := definition.conversation_policy) and policy.auto_close_after_inactive_seconds:
         yield Problem("field_retired", AUTO_CLOSE, "is refused by Kindgi 0.1.10; remove it")
+
+
+def _missing_parameters(definition: Definition) -> Iterator[Problem]:
+    required = [one.name for one in definition.parameters or [] if one.is_required]
+    for index, schedule in enumerate(schedules_of(definition.runtime)):
+        if lacking := next((name for name in required if name not in schedule.parameters), None):
+            message = f"has no value for {summary(lacking)}, so its runs fail"
+            yield Problem("missing_parameter", join("runtime.schedules", index), message)
 
 
 def _likely_refusals(definition: Definition) -> Iterator[Problem]:

@@ -5,7 +5,7 @@ from sys import intern
 from typing import Any
 
 from agentpackage.cluster import plans
-from agentpackage.cluster.state import Resource, pending
+from agentpackage.cluster.state import Resource, pending, why_it_cannot_run
 from agentpackage.core.authority import Authority, can_be_misled
 from agentpackage.core.data import at
 from agentpackage.core.plan import Effect
@@ -20,7 +20,6 @@ WORDS = {kind.api: word for word, kind in BY_WORD.items()}
 NOUNS = {AGENT_TOOL_SERVER: "Tool server", AGENT_MODEL: "Model"}
 PACKAGE_PREFIX = "package/"
 FIRST_CHANGES = 3
-CANNOT_RUN = ("RunRefused", "NoModel")
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,7 +104,7 @@ def entry_of(resource: Resource) -> Entry:
         power=power_of(resource),
         progress=progress_of(resource),
         version=status.applied_version,
-        cannot_run=bool((can := status.condition("Runnable")) and can.reason in CANNOT_RUN),
+        cannot_run=bool(why_it_cannot_run(resource)),
         drift=status.drift[0].effect if status.drift else None,
         authority=_authority(status.authority) if status.authority else None,
         plan=_plan(resource, plan) if plan and is_open else None,

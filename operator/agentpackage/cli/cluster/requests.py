@@ -173,7 +173,8 @@ async def carry_out(
     if is_down and first.is_stop:
         await liveness.suggest_direct_stop(kube, resources)
     if len(requests) > 1:
-        note(f"{len(requests) - len(failures)} of {count(len(requests), 'agent')} {first.done}.")
+        noun = "agent" if all(resource.kind.is_agent for resource, _ in requests) else "resource"
+        note(f"{len(requests) - len(failures)} of {count(len(requests), noun)} {first.done}.")
     if not sent:
         return COULD_NOT_RUN
     return FINDINGS if failures or selection.missed else FINE

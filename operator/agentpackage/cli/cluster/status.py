@@ -8,7 +8,7 @@ from agentpackage.cli.changes import change_line
 from agentpackage.cli.cluster import liveness
 from agentpackage.cli.cluster.selection import Selection
 from agentpackage.cli.output import FINDINGS, FINE, emit_json, note, say, table
-from agentpackage.cluster.state import Resource, failed_check, pending, reason_of
+from agentpackage.cluster.state import Resource, failed_check, pending, reason_of, why_it_cannot_run
 from agentpackage.core.data import Json
 from agentpackage.core.plan import Effect
 from agentpackage.core.reason import STALLED, Reason
@@ -86,6 +86,9 @@ def _fleet(resources: Sequence[Resource]) -> None:
         say(row, _colour(resource))
     for message, number in Counter(filter(None, map(failed_check, resources))).items():
         note(f"{count(number, 'agent')}: {message}", "yellow")
+    for resource in resources:
+        if why := why_it_cannot_run(resource):
+            note(f"{resource}: {why}", "yellow")
 
 
 def _is_fine(resource: Resource) -> bool:

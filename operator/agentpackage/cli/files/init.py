@@ -42,6 +42,7 @@ spec:
 $sme\
   tools:
     grant: []  # `agentpkg catalog` lists the names
+  # To search them, it needs the tool search_knowledge_base.
   knowledgeSources: []  # such as {kind: existingRef, name: Supplier Terms}
   # Who is asked before it acts, once its autonomy lets it act.
   # escalation: {reviewPolicy: approval_queue}

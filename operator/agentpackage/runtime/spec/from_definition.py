@@ -56,7 +56,7 @@ def agent_of(definition: Definition, project: str, pins: Pins, *, is_running: bo
                 type=one.type.replace("date", "string"),
                 description=one.description or "",
                 default=one.default,
-                is_required=one.required is not False and one.default is None,
+                is_required=one.is_required,
             )
             for one in definition.parameters or []
         ],

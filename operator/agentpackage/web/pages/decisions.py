@@ -23,7 +23,7 @@ from agentpackage.web.platform import RefusedError
 from agentpackage.web.rendering import see_other
 from agentpackage.web.visit import AgentKey, Visit, Visitor
 from agentpackage.web.wording import calls as wording
-from agentpackage.web.wording.states import APPROVALS
+from agentpackage.web.wording.states import of_approval
 
 router = APIRouter()
 
@@ -148,5 +148,5 @@ async def _call(visit: Visit, approval_id: str, decision: Decision) -> Note:
 
 def _too_late(approval: Json) -> str:
     by = f" by {who}" if (who := at(approval, "decision.decidedBy")) else ""
-    state = APPROVALS[approval["status"]].label
+    state = of_approval(approval).label
     return f"It has changed since you saw it: {state.lower()}{by}. Your answer was not used."

@@ -11,7 +11,9 @@ from agentpackage.cluster.state import (
     pending,
     reason_of,
 )
+from agentpackage.core.data import Json
 from agentpackage.core.reason import PROGRESSING, Reason
+from agentpackage.web.wording.calls import is_question
 
 
 @dataclass(frozen=True)
@@ -145,6 +147,11 @@ CAUSES = {
     "Stop": "Stopped",
     "Delete": "Deleted",
 }
+
+
+def of_approval(approval: Json) -> Badge:
+    is_answered = approval["status"] == "approved" and is_question(approval)
+    return Badge("Answered", "good") if is_answered else APPROVALS[approval["status"]]
 
 
 def power_of(resource: Resource) -> Badge:
