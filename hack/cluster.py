@@ -52,9 +52,9 @@ class Cluster:
             )
         return done
 
-    def shell(self, script: str, folder: Path = ROOT) -> str:
+    def shell(self, script: str) -> str:
         command = ["bash", "-euo", "pipefail", "-c", script]
-        return subprocess.check_output(command, env=self.env, cwd=folder, text=True, timeout=600)
+        return subprocess.check_output(command, env=self.env, cwd=ROOT, text=True, timeout=600)
 
     def kubectl(self, *arguments: str | Path, stdin: str = "") -> str:
         return self.run("kubectl", *arguments, stdin=stdin).stdout

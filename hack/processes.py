@@ -1,5 +1,6 @@
 """Child processes that log to a file, and waiting for a condition."""
 
+import json
 import os
 import signal
 import socket
@@ -91,6 +92,11 @@ class Process:
 
     def kill(self) -> int | None:
         return self.stop(signal.SIGKILL)
+
+    def crashes(self, since: int = 0) -> list[object]:
+        """The records with a traceback in a JSON log, from that byte on."""
+        records = map(json.loads, self.log.read_bytes()[since:].splitlines())
+        return [record for record in records if "exc_info" in record]
 
     def _signal(self, how: signal.Signals) -> None:
         assert self._child

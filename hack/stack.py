@@ -69,10 +69,10 @@ class Stack:
     def platform(self, executable: str | None = None) -> Pod:
         return self._pod("agentpackage-platform", self._platform_port, None, executable)
 
-    def web(self, public_url: str, port: int, executable: str | None = None) -> Pod:
+    def web(self, public_url: str, port: int) -> Pod:
         """Its own port stands for the ingress at `public_url`."""
         ingress = {public_url: f"http://127.0.0.1:{port}"}
-        return self._pod("agentpackage-web", port, None, executable, ingress)
+        return self._pod("agentpackage-web", port, None, None, ingress)
 
     def start(self, executable: str | None = None) -> tuple[Pod, Pod]:
         operator, platform = self.operator(executable=executable), self.platform(executable)

@@ -68,7 +68,7 @@ def values_schema() -> Json:
         embedded=_closed(
             enabled=FLAG,
             runsAgents=FLAG,
-            database=_closed(urlSecret={"anyOf": [TEXT, _closed(name=TEXT, key=TEXT)]}),
+            database=_closed(urlSecret=_closed(name=TEXT, key=TEXT)),
             replicas={"type": "integer", "minimum": 0},
             topologySpreadConstraints=OBJECTS,
             storage=_closed(size=TEXT, className=TEXT),

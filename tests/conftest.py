@@ -1,4 +1,3 @@
-import json
 import os
 import subprocess
 from contextlib import ExitStack, closing
@@ -98,8 +97,7 @@ def operator(shared_operator):
         shared_operator.start_and_wait()
     start = shared_operator.log.stat().st_size
     yield shared_operator
-    records = [json.loads(line) for line in shared_operator.log.read_bytes()[start:].splitlines()]
-    assert [record for record in records if "exc_info" in record] == []
+    assert shared_operator.crashes(start) == []
 
 
 @pytest.fixture

@@ -165,7 +165,7 @@ flowControl:
 networkPolicy:
   enabled: false
   metricsFrom: []  # NetworkPolicy peers that may scrape the operator. Default: any
-  # Once the embedded platform has a model, the operator, metricsFrom and runsFrom may reach it.
+  # With runsAgents or tenant.models, the operator, metricsFrom and runsFrom may reach the platform.
   runsFrom: []  # NetworkPolicy peers that start runs, or answer them
   runsEgress: []  # NetworkPolicy egress rules for its models and tools. DNS is added. Default: any
   databaseEgress: []  # and for its Postgres. Default: port 5432 of any host

@@ -171,6 +171,16 @@ def test_it_widens(old, new, path):
     assert gate({"a.yaml": old}, {"a.yaml": new}) == (1, [path], [])
 
 
+@pytest.mark.parametrize(
+    ("field", "wide", "narrow"),
+    [("ceiling.models", ["a", "b"], ["a"]), ("require.afterUntrusted", "ask", "refuse")],
+)
+def test_a_tighter_rule_passes_and_a_laxer_one_does_not(field, wide, narrow):
+    wide, narrow = ({"a.yaml": with_rule({field: value})} for value in (wide, narrow))
+    assert gate(wide, narrow) == (0, [], [])
+    assert gate(narrow, wide) == (1, [f"spec.access[0].{field}"], [])
+
+
 def test_a_namespaces_labels_pick_the_ceiling():
     old, new = ({"a.yaml": DESK, "n.yaml": namespace(team)} for team in ("finance", "admin"))
     assert gate(old, new) == (1, ["metadata.labels"], [])

@@ -1,6 +1,5 @@
 """`helm install` with no values. Each team may edit, or approve, only in its own namespace."""
 
-import json
 from contextlib import ExitStack
 
 import pytest
@@ -26,8 +25,7 @@ def company(default_install):
     default_install.proxy.heal()
     if not operator.is_running:
         operator.start_and_wait()
-    records = map(json.loads, operator.log.read_bytes()[start:].splitlines())
-    assert [record for record in records if "exc_info" in record] == []
+    assert operator.crashes(start) == []
 
 
 @pytest.fixture

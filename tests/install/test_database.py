@@ -24,7 +24,7 @@ def test_with_a_database_it_has_replicas_and_no_volume():
 
 def test_a_secrets_name_is_enough_and_a_slow_tool_gets_its_time_to_finish():
     server = {"url": "https://tools.example.com/mcp", "timeoutSeconds": 900, "tools": {}}
-    embedded = {"database": {"urlSecret": "db"}, "tenant": {"toolServers": [server]}}
+    embedded = {"database": {"urlSecret": {"name": "db"}}, "tenant": {"toolServers": [server]}}
     spec = render({"embedded": embedded})["Deployment", PLATFORM]["spec"]
     pod = spec["template"]["spec"]
 

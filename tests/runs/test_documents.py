@@ -10,8 +10,8 @@ from pypdf import PdfWriter
 
 from agentpackage.runtime.sandbox import documents
 from agentpackage.runtime.sandbox.files import File
-from hack.pdf import pdf
 from tests.support import files
+from tests.support.files import pdf
 from tests.support.mail import DESK, INVOICES, letter, settled
 
 TOTAL = "Total: 45 €"

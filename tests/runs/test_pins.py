@@ -49,7 +49,8 @@ def test_models_get_the_pinned_text_until_an_admin_accepts_another(
     path = "/api/agentpackage/tools/pay_invoice/accept"
     assert platform.call("POST", path, {"id": "another"}, token="admin-key").status == 409
     assert platform.call("POST", path, {"id": "another"}).status == 403
-    assert agentpkg("tools", "accept", "pay_invoice", "--yes", **env).returncode == 0
+    accept = "tools", "--url", platform.url, "accept", "pay_invoice", "--yes"
+    assert agentpkg(*accept, **env | {"AGENTPKG_URL": "not this one"}).returncode == 0
 
     assert FEE in told(platform, model)
     [audit] = audits(caplog, "pin")

@@ -58,7 +58,10 @@ def _logging_to(stream):
 
 
 def run(*arguments):
-    """The exit status, and what was printed or else the error. Any other exception is raised."""
+    """The exit status, and what was printed or else the error. Any other exception is raised.
+
+    For tests with thousands of cases: it leaves the environment, the folder and logging alone.
+    """
     nothing = io.TextIOWrapper(io.BytesIO())
     try:
         with redirect_stdout(io.StringIO()) as printed, patch("sys.stdin", nothing):

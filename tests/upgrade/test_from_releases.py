@@ -1,6 +1,5 @@
 """Each release, with its own program and chart, hands its agents to this version."""
 
-import json
 from contextlib import ExitStack
 from dataclasses import dataclass
 
@@ -183,8 +182,7 @@ def upgrade(request, tmp_path_factory):
         yield Upgrade(
             request.param, platform, leftovers, agents, before, after, writes, listing, approved
         )
-        records = map(json.loads, operator.log.read_text().splitlines())
-        assert [record for record in records if "exc_info" in record] == []
+        assert operator.crashes() == []
 
 
 @EACH_KIND

@@ -63,7 +63,6 @@ kustomize.toolkit.fluxcd.io/prune: disabled
 {{/* The entry of a Secret that holds Postgres's URL. Empty if the platform uses SQLite. */}}
 {{- define "agentpackage.database" -}}
 {{- $secret := (.Values.embedded.database).urlSecret }}
-{{- if kindIs "string" $secret }}{{ $secret = dict "name" $secret }}{{ end }}
 {{- if ($secret).name }}{{ dict "name" $secret.name "key" ($secret.key | default "url") | toYaml }}{{ end }}
 {{- end }}
 

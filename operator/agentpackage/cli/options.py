@@ -1,11 +1,13 @@
 """The arguments and options that several commands share."""
 
+import os
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
+URL_VARIABLE = "AGENTPKG_URL"
 EMBEDDED_EXPORT_PATH = "app/provisioning/agent-packages/{name}/export"
 
 
@@ -27,7 +29,7 @@ OnlyKind = Annotated[KindName | None, Option("--kind", help="Only agents of this
 
 Url = Annotated[
     str | None,
-    Option("--url", envvar="AGENTPKG_URL", metavar="URL", help="The platform's base URL."),
+    Option("--url", envvar=URL_VARIABLE, metavar="URL", help="The platform's base URL."),
 ]
 KeyFile = Annotated[
     Path | None,
@@ -70,3 +72,10 @@ KubeContext = Annotated[
 Timeout = Annotated[
     float, Option("--timeout", min=0, metavar="SECONDS", help="How long to wait for the operator.")
 ]
+
+
+def hand_down(context: Context, subcommand: str) -> None:
+    """Options that stand before the subcommand count for it too."""
+    context.default_map = {subcommand: context.params}
+    if url := context.params["url"]:
+        os.environ[URL_VARIABLE] = url  # Or the variable would win over that default.

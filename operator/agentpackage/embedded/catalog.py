@@ -12,8 +12,9 @@ from agentpackage.core.schedules import Schedule
 from agentpackage.embedded.auth import KeyHolder
 from agentpackage.embedded.tenant import Tenant
 from agentpackage.kindgi import ranges
+from agentpackage.resources.run_settings import PACKAGE_PREFIX
 from agentpackage.runtime.store import agents, lifecycle, mail, schedules, uses
-from agentpackage.runtime.store.agents import PACKAGE_PREFIX, UNREGISTERED, StoredPackage
+from agentpackage.runtime.store.agents import UNREGISTERED, StoredPackage
 from agentpackage.runtime.store.transaction import Transaction
 
 TENANT_SCOPE = {"kind": "tenant"}

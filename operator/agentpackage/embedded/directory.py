@@ -11,13 +11,13 @@ from agentpackage.embedded.settings import PIN, Settings, pin_name
 from agentpackage.embedded.tenant import Tenant
 from agentpackage.kindgi.definition import Definition
 from agentpackage.outermind.document import Package
-from agentpackage.resources.run_settings import Pin, ToolServer
+from agentpackage.resources.run_settings import PACKAGE_PREFIX, Pin, ToolServer
 from agentpackage.runtime.directory import Directory
 from agentpackage.runtime.spec import from_definition, from_package
 from agentpackage.runtime.spec.agent import AgentSpec
 from agentpackage.runtime.store import agents, trials
 from agentpackage.runtime.store import settings as stored
-from agentpackage.runtime.store.agents import PACKAGE_PREFIX, AgentRow
+from agentpackage.runtime.store.agents import AgentRow
 from agentpackage.runtime.store.transaction import Transaction
 
 

@@ -23,6 +23,8 @@ from agentpackage.transport import address
 # From the least harm that a tool can do to the most.
 Risk = Literal["read", "low", "medium", "high"]
 NotifyEvent = Literal["approval", "failure", "cap"]
+# A run names a definition by its id, and a package by this and its name.
+PACKAGE_PREFIX = "package/"
 # The platform's own tools.
 SEARCH, ESCALATE, REMEMBER = "search_knowledge_base", "escalate", "kindgi_remember"
 MAIL_TOOLS: dict[str, Risk] = {

@@ -13,12 +13,12 @@ from agentpackage.core.reason import Reason
 from agentpackage.core.text import line
 from agentpackage.resources.kinds import BY_WORD, PACKAGE_KIND, AgentKind
 from agentpackage.resources.names import AGENT_MODEL, AGENT_TOOL_SERVER
+from agentpackage.resources.run_settings import PACKAGE_PREFIX
 from agentpackage.resources.status import PlannedChange, Status, WaitingPlan
 from agentpackage.web.wording.states import Badge, power_of, progress_of
 
 WORDS = {kind.api: word for word, kind in BY_WORD.items()}
 NOUNS = {AGENT_TOOL_SERVER: "Tool server", AGENT_MODEL: "Model"}
-PACKAGE_PREFIX = "package/"
 FIRST_CHANGES = 3
 
 

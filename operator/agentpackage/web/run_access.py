@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from http import HTTPStatus
 
 from agentpackage.core.data import Json, at
-from agentpackage.web.entry import PACKAGE_PREFIX, Entry
+from agentpackage.resources.run_settings import PACKAGE_PREFIX
+from agentpackage.web.entry import Entry
 from agentpackage.web.errors import not_found
 from agentpackage.web.platform import Page, Query, RefusedError
 from agentpackage.web.rbac import ANSWER_CALLS, READ_RUNS, REVIEWER_ROLES, START_RUNS, Scope

@@ -41,6 +41,8 @@ NO_RUNS = "Runs are shown only for agents on the embedded platform, once that ha
 ROLES = {
     "agentruns": {"create": "user", "list": "supervisor", "approve": "supervisor"},
     "agentstops": {"create": "responder", "delete": "responder"},
+    "agenttoolservers": {"approve": "approver", "patch": "tools-edit"},
+    "agentmodels": {"approve": "approver", "patch": "tools-edit"},
 }
 AGENT_ROLES = {"approve": "approver", "patch": "edit"}
 

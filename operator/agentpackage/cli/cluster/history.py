@@ -72,7 +72,7 @@ async def _read(selection: Selection, kube: Kube) -> list[RevisionSpec]:
     if not found:
         raise CommandError(f"{given} has no revisions in {selection.where(kube)}")
     if len({spec.resource.kind for spec in found}) > 1:
-        raise CommandError(f"both kinds have this name; use package/{name} or definition/{name}")
+        raise CommandError(f"several kinds have this name; give one, as in package/{name}")
     return found
 
 

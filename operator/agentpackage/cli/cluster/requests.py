@@ -89,7 +89,7 @@ def resume() -> Request:
     return Request("resumed", {"spec": {"sync": {"suspend": False}}}, _is_observed, _is_synced)
 
 
-PLAIN = {request.__name__: request for request in (start, sync, suspend, resume)}
+PLAIN = {request.__name__: request for request in (sync, suspend, resume)}
 
 
 def execute(selection: Selection, request: Request, seconds: float) -> int:

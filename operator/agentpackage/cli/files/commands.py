@@ -166,7 +166,10 @@ def catalog(
 @app.command()
 def schema(
     kind: Annotated[
-        str, Argument(metavar="KIND", help="package, definition, platform or tenant.")
+        str,
+        Argument(
+            metavar="KIND", help="package, definition, toolserver, model, platform or tenant."
+        ),
     ] = "package",
     document: Annotated[
         bool, Option("--document", help="The vendor's document, and not the resource.")

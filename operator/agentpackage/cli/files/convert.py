@@ -22,8 +22,8 @@ def execute(
     to: str,
     output: str | None,
     project: str | None,
-    exclude: Sequence[str] = (),
-    remote: Remote | None = None,
+    exclude: Sequence[str],
+    remote: Remote,
 ) -> int:
     given = inputs.read(paths, exclude)
     given.others += [one.source for one in given.agents if not one.kind.is_agent]
@@ -57,13 +57,13 @@ def _resource(agent: Manifest[Any], project: str | None) -> Json:
     return put(merged, REFS, at(raw, REFS))
 
 
-def _with_ids(agents: Sequence[Manifest[Any]], remote: Remote | None) -> list[Manifest[Any]]:
+def _with_ids(agents: Sequence[Manifest[Any]], remote: Remote) -> list[Manifest[Any]]:
     """A vendor's document names callers by id, which only the platform knows."""
     is_needed = any(items_at(agent.source.value, REFS) for agent in agents)
-    ids = remote.with_http(remote.package_ids) if is_needed and remote and remote.url else {}
+    ids = remote.with_http(remote.package_ids) if is_needed and remote.url else {}
     references = References(agents)
     resolved = [references.resolved(agent, ids) for agent in agents]
-    hint = "the platform lists none" if remote and remote.url else "give --url to look it up"
+    hint = "the platform lists none" if remote.url else "give --url to look it up"
     for agent, (_, caller) in ((a, found) for a in resolved for found in without_id(a)):
         if caller.effect == "deny":
             raise CommandError(f"{agent.name} denies {caller.who}, which needs its id; {hint}")

@@ -30,7 +30,7 @@ def execute(
     only: str | None,
     output: str,
     fail_on: str,
-    exclude: Sequence[str] = (),
+    exclude: Sequence[str],
 ) -> int:
     if isinstance(base, Path):
         reviews = checkouts.reviews(paths, base, only, exclude)

@@ -30,7 +30,7 @@ def execute(
     output: str,
     *,
     allow_empty: bool,
-    exclude: Sequence[str] = (),
+    exclude: Sequence[str],
 ) -> int:
     given = inputs.read(paths, exclude)
     found = list(given.unreadable)

@@ -53,6 +53,10 @@ class Remote:
             raise CommandError("give the Kindgi project, with --project or $AGENTPKG_PROJECT")
         return Target(url.removesuffix("/api"), project)
 
+    def at_root(self) -> "Remote":
+        """For the embedded platform's own routes, whichever of its two URLs was given."""
+        return replace(self, url=self.url and self.url.rstrip("/").removesuffix("/api"))
+
     def client(self, http: "Http", kind: AgentKind[Doc], target: Target) -> Client[Doc]:
         return kind.connect(replace(http, url=target.url), target, self.export_path or None)
 

@@ -63,5 +63,5 @@ def report(
     from agentpackage.cli.platform.remote import Remote
     from agentpackage.cli.quality import report
 
-    remote = Remote(url and url.rstrip("/").removesuffix("/api"), key_file, ca_file)
+    remote = Remote(url, key_file, ca_file).at_root()
     report.execute(remote, report.query(name, namespace, by, first, last), output)

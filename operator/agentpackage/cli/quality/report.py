@@ -37,7 +37,7 @@ def execute(remote: Remote, asked: Json, output: str) -> None:
     if output == "json":
         emit_json({"from": asked["from"], "to": asked["to"], "rows": rows})
     elif output == "csv":
-        writer = csv.writer(sys.stdout)
+        writer = csv.writer(sys.stdout, lineterminator="\n")
         writer.writerow([*keys, *COUNTS, *METRICS])
         for row in rows:
             names = (csv_cell(str(row.get(key, ""))) for key in keys)

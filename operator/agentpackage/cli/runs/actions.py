@@ -16,6 +16,7 @@ from agentpackage.cli.runs import cases, view
 from agentpackage.core.data import Json, at, items_at, loads
 from agentpackage.kindgi.api import code_of, route
 from agentpackage.manifests import yaml_text
+from agentpackage.resources.run_settings import PACKAGE_PREFIX
 from agentpackage.transport.http import Answer, Http
 
 POLL_SECONDS = 0.2
@@ -161,7 +162,7 @@ async def _approval(any_id: str, http: Http) -> Json:
 def refs_of(name: str) -> list[str]:
     if name.startswith("definition/"):
         return [name.removeprefix("definition/")]
-    return [name] if name.startswith("package/") else [name, f"package/{name}"]
+    return [name] if name.startswith(PACKAGE_PREFIX) else [name, PACKAGE_PREFIX + name]
 
 
 def body_of(answer: Answer) -> Json:

@@ -27,7 +27,7 @@ def _runs(url: str | None, key_file: Path | None, ca_file: Path | None, output: 
     from agentpackage.cli.platform.remote import Remote
     from agentpackage.cli.runs.actions import Runs
 
-    return Runs(Remote(url and url.rstrip("/").removesuffix("/api"), key_file, ca_file), output)
+    return Runs(Remote(url, key_file, ca_file).at_root(), output)
 
 
 @app.command()
@@ -64,9 +64,8 @@ def _default(
 ) -> None:
     if context.invoked_subcommand is None:
         list_runs(output=output, url=url, key_file=key_file, ca_file=ca_file)
-    # Options that stand before the subcommand count for it too.
-    given = {"output": output, "url": url, "key_file": key_file, "ca_file": ca_file}
-    context.default_map = {str(context.invoked_subcommand): given}
+    else:
+        o.hand_down(context, context.invoked_subcommand)
 
 
 @runs.command("list", cls=Command)

@@ -164,5 +164,5 @@ def web(
         session_key_file=session_key_file,
         session_minutes=session_minutes,
     )
-    remote = Remote(url and url.rstrip("/").removesuffix("/api"), key_file, ca_file)
+    remote = Remote(url, key_file, ca_file).at_root()
     servers.run_web(options, context, remote, platform or (None if oidc else "default"))

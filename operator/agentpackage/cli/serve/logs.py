@@ -1,4 +1,4 @@
-"""Logging for the two servers: one line for each record, and nothing while nothing changes."""
+"""Logging for the servers: one line for each record, and nothing while nothing changes."""
 
 import logging
 import sys

@@ -26,6 +26,7 @@ def _list(
         from agentpackage.cli.tools import pins
 
         raise Exit(pins.show(Remote(url, key_file, ca_file), output))
+    o.hand_down(context, "accept")  # The key of `discover` is another.
 
 
 @tools.command(cls=Command)

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
 
 import typer
 
@@ -69,7 +68,6 @@ def _show_changes(tool: Json) -> None:
 
 def _request(remote: Remote, path: str, body: Json = None) -> Json:
     async def send(http: Http) -> Json:
-        http = replace(http, url=http.url.rstrip("/").removesuffix("/api"))
         answer = await (http.get(path) if body is None else http.post(path, body))
         if not answer.is_embedded:
             raise CommandError("this works only on the embedded platform, and that is another")
@@ -77,4 +75,4 @@ def _request(remote: Remote, path: str, body: Json = None) -> Json:
             raise CommandError(answer.message)
         return answer.body
 
-    return remote.with_http(send)
+    return remote.at_root().with_http(send)

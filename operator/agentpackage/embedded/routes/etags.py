@@ -13,6 +13,7 @@ from agentpackage.embedded.refusals import RefusalError
 from agentpackage.embedded.routes.route import ApiCall
 from agentpackage.kindgi.kind import DEFINITIONS
 from agentpackage.outermind.kind import PACKAGES
+from agentpackage.resources.run_settings import PACKAGE_PREFIX
 from agentpackage.runtime.store import agents
 from agentpackage.transport.http import ETAG_PREFIX
 
@@ -36,7 +37,7 @@ class Subject:
 
     @property
     def ref(self) -> str:
-        return agents.PACKAGE_PREFIX + self.name if self.is_package else definition_ref(self.name)
+        return PACKAGE_PREFIX + self.name if self.is_package else definition_ref(self.name)
 
     def etag(self, call: ApiCall) -> str | None:
         """None if the key may not see it."""

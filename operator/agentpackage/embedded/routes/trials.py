@@ -22,6 +22,7 @@ from agentpackage.embedded.routes.route import ApiCall, ApiRequest, Reply, Route
 from agentpackage.embedded.routes.shapes import Object
 from agentpackage.embedded.settings import Settings
 from agentpackage.kindgi.kind import DEFINITIONS
+from agentpackage.resources.run_settings import PACKAGE_PREFIX
 from agentpackage.runtime.failure import RunError
 from agentpackage.runtime.spec.agent import AgentSpec
 from agentpackage.runtime.store import agents, lifecycle, permits, runs, trials
@@ -93,7 +94,7 @@ async def end_trials(call: TrialCall) -> Reply:
     denied = RefusalError(403, "permission-denied", "it needs a key that may write this agent")
     if not (holder.may_write and holder.may_see(name)):
         raise denied
-    ref = agents.PACKAGE_PREFIX + name if call.is_package else definition_ref(name)
+    ref = PACKAGE_PREFIX + name if call.is_package else definition_ref(name)
     seconds_until_quiet = await call.db.write(end, f"agents of {holder.team}")
     await asyncio.sleep(seconds_until_quiet if call.db.is_shared else 0)
     return 200, {}

@@ -9,10 +9,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
-from agentpackage.resources.run_settings import NotifyEvent
+from agentpackage.resources.run_settings import PACKAGE_PREFIX, NotifyEvent
 from agentpackage.runtime.directory import Directory
 from agentpackage.runtime.store import approvals, runs, spend
-from agentpackage.runtime.store.agents import PACKAGE_PREFIX
 from agentpackage.runtime.store.transaction import Transaction
 
 NEARLY_SPENT = 0.8

@@ -14,9 +14,9 @@ from functools import partial
 from agentpackage.core import tracing
 from agentpackage.core.data import Json, at
 from agentpackage.core.otel import PastSpan, Tracer
+from agentpackage.resources.run_settings import PACKAGE_PREFIX
 from agentpackage.runtime.engine.runtime import Runtime
 from agentpackage.runtime.store import approvals, runs
-from agentpackage.runtime.store.agents import PACKAGE_PREFIX
 from agentpackage.runtime.store.records import Run
 from agentpackage.runtime.store.signals import Topic
 from agentpackage.runtime.store.spend import UNITS

@@ -24,6 +24,7 @@ from agentpackage.resources.mail_settings import ADDRESS, Mail
 from agentpackage.resources.run_settings import (
     ESCALATE,
     MAIL_TOOLS,
+    PACKAGE_PREFIX,
     SEARCH,
     ModelEntry,
     Risk,
@@ -33,7 +34,6 @@ from agentpackage.resources.run_settings import (
 from agentpackage.runtime.spec import fields
 from agentpackage.runtime.spec.agent import AgentSpec, Expertise, Inbox, MailPolicy
 from agentpackage.runtime.spec.limits import NOBODY_TO_ASK, Gate, Grant, Limits, Refusal, served
-from agentpackage.runtime.store.agents import PACKAGE_PREFIX
 
 HOUR = 3600
 # Outermind states no defaults for an SME's chain and timeout.

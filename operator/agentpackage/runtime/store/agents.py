@@ -8,12 +8,11 @@ import sqlalchemy as sa
 
 from agentpackage.core.data import Json, at, count_values, without
 from agentpackage.core.interfaces import Origin
+from agentpackage.resources.run_settings import PACKAGE_PREFIX
 from agentpackage.runtime.store import settings, tables, usage
 from agentpackage.runtime.store.frequent import Frequent
 from agentpackage.runtime.store.transaction import Transaction, locked
 
-# A run names a definition by its id, and a package by this and its name.
-PACKAGE_PREFIX = "package/"
 UNREGISTERED = "unregisteredAt"
 
 _agents, _packages = tables.agents.c, tables.packages.c

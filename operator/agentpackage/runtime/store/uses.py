@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable
 
 import sqlalchemy as sa
 
+from agentpackage.resources.run_settings import PACKAGE_PREFIX
 from agentpackage.runtime.store import tables
-from agentpackage.runtime.store.agents import PACKAGE_PREFIX
 from agentpackage.runtime.store.transaction import Transaction
 
 ANY_MODEL = "any model"

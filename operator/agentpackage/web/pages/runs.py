@@ -6,8 +6,8 @@ from http import HTTPStatus
 from fastapi import APIRouter
 from starlette.responses import Response
 
+from agentpackage.resources.run_settings import PACKAGE_PREFIX
 from agentpackage.web import run_access
-from agentpackage.web.entry import PACKAGE_PREFIX
 from agentpackage.web.errors import PageError
 from agentpackage.web.pages.paging import changed, day
 from agentpackage.web.rbac import ANSWER_CALLS, READ_RUNS, START_RUNS, Scope

@@ -12,7 +12,8 @@ from fastapi import APIRouter
 from starlette.responses import Response
 
 from agentpackage.core.text import csv_cell
-from agentpackage.web.entry import PACKAGE_PREFIX, Entry
+from agentpackage.resources.run_settings import PACKAGE_PREFIX
+from agentpackage.web.entry import Entry
 from agentpackage.web.errors import bad_input
 from agentpackage.web.pages.paging import day
 from agentpackage.web.visit import Visit, Visitor

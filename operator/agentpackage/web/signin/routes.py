@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from agentpackage.core.text import line
-from agentpackage.web.errors import PageError
+from agentpackage.web.errors import not_found
 from agentpackage.web.rendering import page, see_other
 from agentpackage.web.services import Services, services_of
 from agentpackage.web.signin.sessions import Session
@@ -75,7 +75,7 @@ async def follow_link(request: Request) -> Response:
 @router.post("/sign-in/link")
 async def new_link(request: Request) -> Response:
     if (link := services_of(request).link) is None:
-        raise PageError(404, "There is no such page")
+        raise not_found("page")
     link.offer()
     return signed_out(request, 200, is_offered=True)
 

@@ -37,7 +37,7 @@ EXISTENCE = {
 
 
 def reviews(
-    paths: Sequence[Path], base: Path, only: str | None, exclude: Sequence[str] = ()
+    paths: Sequence[Path], base: Path, only: str | None, exclude: Sequence[str]
 ) -> list[Review]:
     with inputs.opening():
         old, new = sides.of(paths, base, exclude)

@@ -11,6 +11,7 @@ from agentpackage.core.ceiling import Autonomy, Reach
 from agentpackage.core.data import Json, at, join
 from agentpackage.core.effects import Judge, exact, ladder, limit, neutral, unordered
 from agentpackage.core.plan import Change, Effect
+from agentpackage.core.run_options import POLICIES
 from agentpackage.resources import names
 from agentpackage.resources.sync import Approval
 
@@ -43,7 +44,7 @@ def _floor(old: Json, new: Json) -> Effect:
 
 
 APPROVAL = ladder(*reversed(get_args(Approval)))
-LISTS = ("tools", "knowledgeSources", "projects", "reviewPolicies")
+LISTS = ("tools", "knowledgeSources", "models", "projects", "reviewPolicies")
 CEILING, REQUIRE = "spec.access*.ceiling", "spec.access*.require"
 # The first pattern that matches a path counts.
 RULES: Mapping[str, Judge] = {
@@ -83,6 +84,7 @@ RULES: Mapping[str, Judge] = {
     ),
     f"{REQUIRE}.supervisor": ladder(True, False),
     f"{REQUIRE}.reviewPolicies": _bound(_subset),
+    f"{REQUIRE}.afterUntrusted": ladder(*POLICIES),
     f"{REQUIRE}.*": lambda old, new: _subset(new, old),
     REQUIRE: _bound(unordered),
 }

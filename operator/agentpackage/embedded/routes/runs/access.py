@@ -14,6 +14,7 @@ from agentpackage.core.model import Model, Uuid
 from agentpackage.core.text import summary
 from agentpackage.embedded.auth import KeyHolder
 from agentpackage.embedded.tenant import Scope
+from agentpackage.resources.run_settings import PACKAGE_PREFIX
 from agentpackage.runtime import audit
 from agentpackage.runtime.engine.approvals import Reviewer
 from agentpackage.runtime.engine.retries import input_for_retry
@@ -29,7 +30,6 @@ from agentpackage.runtime.store import (
     runs,
     trials,
 )
-from agentpackage.runtime.store.agents import PACKAGE_PREFIX
 from agentpackage.runtime.store.database import Work, patiently
 from agentpackage.runtime.store.errors import QuotaError
 from agentpackage.runtime.store.records import Approval, Run, RunInput

@@ -17,10 +17,10 @@ from agentpackage import __version__
 from agentpackage.core.data import Json, digest
 from agentpackage.core.validation import check
 from agentpackage.embedded.routes.runs.access import Access, Input, Wanted
+from agentpackage.resources.run_settings import PACKAGE_PREFIX
 from agentpackage.runtime.failure import RunError
 from agentpackage.runtime.spec.agent import AgentSpec
 from agentpackage.runtime.store import agents
-from agentpackage.runtime.store.agents import PACKAGE_PREFIX
 from agentpackage.runtime.store.errors import UnavailableError, UnstorableError
 from agentpackage.runtime.store.records import Run
 from agentpackage.runtime.store.transaction import Transaction
