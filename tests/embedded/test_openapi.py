@@ -32,6 +32,14 @@ def test_each_route_answers_as_it_is_described(tmp_path):
         ids = {document["paths"][path][method]["operationId"] for method, path in left}
         assert len(ids) == len(left)
 
+        def headers(path):
+            parameters = document["paths"][path]["post"]["parameters"]
+            return {one["name"] for one in parameters if one["in"] == "header"}
+
+        assert headers("/v1/agents") == {"Idempotency-Key", "If-Match", "If-None-Match"}
+        assert headers(f"{OURS}/{{kind}}/{{name}}") == {"If-Match", "If-None-Match"}
+        assert (headers("/v1/runs"), headers("/v1/trials")) == ({"Idempotency-Key"}, set())
+
         def fits(value, described):
             schema = described["content"]["application/json"]["schema"]
             Draft202012Validator({**schema, "components": document["components"]}).validate(value)

@@ -2,7 +2,9 @@
 
 import pytest
 
+from agentpackage.controller.revisions import audit
 from agentpackage.outermind.kind import PACKAGES
+from agentpackage.resources.revision import WholeChange
 from tests.support.documents import package
 
 CASE = {"name": "a", "message": "Hi.", "expect": {"calls": ["x"]}, "repeat": 2, "passRate": 0.5}
@@ -34,6 +36,14 @@ def test_a_weaker_test_widens_and_a_stricter_one_must_be_run(stricter):
 @pytest.mark.parametrize("other", [{"message": "Ho."}, {"tools": {"x": "No."}}])
 def test_another_input_widens(other):
     assert effects({"tests": [CASE]}, {"tests": [CASE | other]}) == ["Widens"]
+
+
+def test_the_audit_log_has_no_text_of_a_test_or_a_schedule(caplog):
+    changes = PACKAGES.changes(parsed(), parsed(tests=[CASE], schedules=[DAILY]))
+    whole = [WholeChange.of(change, change.path) for change in changes]
+    audit.record("revision", ("AgentPackage", "a", "desk"), "Applied", changes=whole)
+    [logged] = caplog.records
+    assert [change["to"][:7] for change in logged.audit["changes"]] == ["sha256:"] * 2
 
 
 def test_a_schedule_widens_and_a_first_agent_with_one_is_not_harmless():

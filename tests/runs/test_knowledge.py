@@ -13,7 +13,6 @@ from agentpackage.runtime.knowledge.sources import Folder
 from agentpackage.runtime.sandbox.files import Files
 from agentpackage.runtime.sandbox.pool import Sandbox
 from agentpackage.runtime.store.fulltext import COMMON
-from hack.pdf import pdf
 from hack.scripted_model import call
 from tests.support import background, files
 from tests.support.documents import SME, package
@@ -159,7 +158,7 @@ def test_words_are_found_in_chinese_and_japanese(folder, found, query, line):
 
 def test_documents_are_searched_and_each_that_cannot_be_is_named(folder, found):
     for name, data in {
-        "a.pdf": pdf("Cover", "Zenith is paid monthly."),
+        "a.pdf": files.pdf("Cover", "Zenith is paid monthly."),
         "b.docx": files.word("Zenith", "By transfer."),
         "c.xlsx": files.excel(["Supplier", "Days"], ["Zenith", 45]),
         "d.csv": b"Terms\r\nSupplier;Days\r\n \r\nZenith;60\r\n",

@@ -69,6 +69,16 @@ def test_keys_that_name_no_namespace_are_teams_too(platform, model):
     assert recalled(platform, model, "legal.stranger", participantId="ada") == []
 
 
+def test_a_definition_from_before_there_were_teams_is_a_team_of_its_own(platform, model):
+    for name in (READER, "legal.stranger"):
+        publish(platform, "same-user", {"id": name})
+    platform.sql("UPDATE agents SET payer = '', revision = 'old'")
+    model.says(remember(), "Done.")
+    platform.run(READER, participantId="ada")
+    assert recalled(platform, model, participantId="ada") == [FACT]
+    assert recalled(platform, model, "legal.stranger", participantId="ada") == []
+
+
 def test_a_wide_one_needs_a_person_and_never_reaches_another_team(platform, model):
     for name, team in ((READER, "a"), ("legal.colleague", "a"), ("legal.stranger", "b")):
         publish(platform, "tenant", {"id": name}, team=team)

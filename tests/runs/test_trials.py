@@ -9,7 +9,7 @@ import yaml
 from agentpackage.manifests import yaml_text
 from hack.processes import until
 from hack.scripted_model import Turn, call, in_order
-from tests.runs.test_memory import remember
+from tests.runs.test_memory import FACT, publish, remember
 from tests.support.documents import definition, package
 from tests.support.mail import DESK, SUPPLIER
 from tests.support.runs import CLERK, CLERK_EDIT, READER, STARTER, TURN_USD
@@ -108,6 +108,23 @@ def test_it_retrieves_what_serves_unless_the_key_may_only_test(platform, model, 
     assert platform.call("GET", f"/v1/runs/{platform.runs()[0]['id']}", token="ci").status == 403
     [failure] = tried(platform, fewer, "/v1/trials", "ci")["cases"][0]["failures"]
     assert platform.call("GET", f"/v1/runs/{failure['run']}", token="ci").status == 200
+    platform.sql("DELETE FROM trials")
+    assert platform.call("GET", f"/v1/runs/{failure['run']}", token="ci").status == 403
+
+
+def test_it_recalls_what_the_agent_that_serves_would(platform, model):
+    publish(platform, "tenant", team="a")
+    model.says(remember(), "Done.")
+    platform.decided(platform.run(READER))
+    model.script = lambda asked: Turn("Hello." if FACT in str(asked.messages) else "No.")
+    edit = {
+        "projectId": platform.project,
+        "retrieval": [{"types": ["preference"], "scope": "tenant"}],
+        "memory": {"remember": {"types": ["preference"], "scope": "tenant"}},
+        "output": None,
+        "runtime": {"tests": [GREETS | {"parameters": {"jurisdiction": "Ohio"}}]},
+    }
+    assert tried(platform, definition(edit), "/v1/trials")["state"] == "Passed"
 
 
 def test_a_new_definition_spends_no_more_than_a_new_package(platform, model):

@@ -93,6 +93,7 @@ def test_all_that_it_stored_is_there_and_goes_on(tmp_path, database, agentpkg):
             before = everything(old)
 
         if database:
+            Runner(tmp_path / "early", model.url, office.url, database).start().close()
             done = agentpkg("database", "copy", "--data", old.data, "--to", database)
             assert (done.returncode, done.stdout.split()[1::2]) == (0, ["4", "4", "1", "1"])
             again = agentpkg("database", "copy", "--data", old.data, AGENTPKG_DATABASE=database)

@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from agentpackage.core.reason import CHECK_FAILED, Reason
+from agentpackage.core.reason import CANNOT_RUN, CHECK_FAILED, Reason
 from agentpackage.resources import names
 from agentpackage.resources.agent import AgentResource
 
 Resource = AgentResource[Any]
 # Shown in place of a reason until the operator has seen the latest edit.
 PENDING = "Pending"
-CANNOT_RUN = ("RunRefused", "NoModel")
 
 
 def reason_of(resource: Resource) -> str:

@@ -12,7 +12,13 @@ from agentpackage.core.problem import Problem
 from agentpackage.kube.client import NAMESPACE
 from agentpackage.resources.kinds import KINDS
 from agentpackage.resources.names import AGENT_PLATFORM, AGENT_STOP, ResourceType
-from agentpackage.resources.platform import PlatformSpec, Target, Tenant, parse_platform
+from agentpackage.resources.platform import (
+    DEFAULT_INTERVAL,
+    PlatformSpec,
+    Target,
+    Tenant,
+    parse_platform,
+)
 
 RECONCILED = {kind.api: kind for kind in KINDS}
 WATCHED = (*RECONCILED, AGENT_PLATFORM, NAMESPACE, AGENT_STOP)
@@ -54,6 +60,10 @@ class Cache:
     def spec(self, platform: str) -> PlatformSpec | None:
         found = self.platforms.get(platform)
         return found.parsed if found and not isinstance(found.parsed, list) else None
+
+    def check_interval(self, platform: str) -> int:
+        spec = self.spec(platform)
+        return spec.check_interval_seconds if spec else DEFAULT_INTERVAL
 
     def claimants(self, claim: Claim) -> list[CachedResource]:
         """The resources that name an agent on one AgentPlatform."""

@@ -20,10 +20,10 @@ class TooDeepError(ValueError):
         super().__init__(TOO_DEEP)
 
 
-def loads(data: bytes | str, *, deepest: int = MAX_DEPTH, **options: Any) -> Json:
+def loads(data: bytes | str, *, deepest: int = MAX_DEPTH) -> Json:
     """Decode strict JSON, or raise ValueError."""
     try:
-        value = json.loads(data, parse_float=number_from, parse_constant=number_from, **options)
+        value = json.loads(data, parse_float=number_from, parse_constant=number_from)
     except RecursionError:
         raise TooDeepError from None
     if is_too_deep(value, deepest):

@@ -39,7 +39,7 @@ class Kind(Protocol[Doc]):
         """It is quick on any input."""
 
     def parse_unlimited(self, raw: Json) -> Doc | list[Problem]:
-        """Only for what was applied before there were limits."""
+        """For a caller that has checked the limits, or whose document was applied before them."""
 
     def name(self, raw: Json) -> str:
         """The agent's name on the platform. It works on an invalid document too."""
@@ -185,8 +185,6 @@ class Done:
 @dataclass(frozen=True)
 class Held:
     """The platform took the request, and waits for one of its own reviewers."""
-
-    message: str
 
 
 @dataclass(frozen=True)

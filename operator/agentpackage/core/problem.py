@@ -20,6 +20,9 @@ class Problem:
     def __str__(self) -> str:
         return f"{self.path}: {self.message}" if self.path else self.message
 
+    def wire(self) -> dict[str, str]:
+        return {"code": self.code, "path": self.path, "message": self.message}
+
 
 def invalid(path: str, message: str) -> Problem:
     return Problem("invalid_field", path, message)

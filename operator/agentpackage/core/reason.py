@@ -42,3 +42,5 @@ STALLED = frozenset(Reason) - PROGRESSING - WAITING - {Reason.SYNCED}
 
 # The reason of the Drifted and Running conditions when the platform could not be asked.
 CHECK_FAILED = "CheckFailed"
+# Those of the Runnable condition for an agent that is meant to run, and would not.
+CANNOT_RUN = ("RunRefused", "NoModel")

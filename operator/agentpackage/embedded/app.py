@@ -43,9 +43,8 @@ Handler = Callable[["Platform", Request, Headers], Awaitable[Response]]
 class Platform:
     def __init__(self, settings: Settings, db: Database, host: Host) -> None:
         self._settings, self._tenant, self._db, self._host = settings, settings.file, db, host
-        self._agents = agents.AgentRoutes(db, settings, host)
-        self._bodies, self._refusals = Bodies(), Allowance()
-        self._parsing = FairLock()
+        self._bodies, self._refusals, self._parsing = Bodies(), Allowance(), FairLock()
+        self._agents = agents.AgentRoutes(db, settings, host, self._parsing)
         self.is_draining = False
 
     async def drain(self) -> None:
@@ -54,7 +53,7 @@ class Platform:
             await self._host.started.engine.drain()
 
     async def about_agents(self, request: Request, headers: Headers, route: Route) -> Response:
-        tenant, holder = self._tenant.current(), auth.authenticate(self._tenant, request.headers)
+        holder = auth.authenticate(self._tenant, request.headers)
         holder = auth.for_named_team(holder, request.headers)
 
         async def extra_values() -> int:
@@ -63,22 +62,22 @@ class Platform:
             return await self._db.read(stored_agents.most_values, holder.team) if is_apply else 0
 
         async with self._bodies.read(request, ("agents", holder.team), extra_values) as data:
-            given = ApiRequest(tenant, holder, *_parts(request), data)
+            given = ApiRequest(holder, *_parts(request), data)
             return _json(*await self._agents.serve(route, given, headers))
 
     async def about_connectors(self, request: Request, headers: Headers, route: Route) -> Response:
-        tenant, holder = self._tenant.current(), auth.authenticate(self._tenant, request.headers)
+        holder = auth.authenticate(self._tenant, request.headers)
         async with self._bodies.read(request, ("agents", holder.team), _none) as data:
-            given = ApiRequest(tenant, holder, *_parts(request), data)
+            given = ApiRequest(holder, *_parts(request), data)
             call = connectors.ConnectorCall(self._db, self._settings, self._host, given, headers)
             status, body = await route.handle(call)
         return _json(status, json.dumps(body).encode())
 
     async def about_trials(self, request: Request, _: Headers, route: Route) -> Response:
-        tenant, holder = self._tenant.current(), auth.authenticate(self._tenant, request.headers)
+        holder = auth.authenticate(self._tenant, request.headers)
         holder, is_package = auth.for_named_team(holder, request.headers), "/api/" in route.path
         async with self._bodies.read(request, ("trials", holder.team), _none) as data:
-            given = ApiRequest(tenant, holder, *_parts(request), data)
+            given = ApiRequest(holder, *_parts(request), data)
             status, body = await route.handle(
                 trials.TrialCall(
                     self._db, self._settings, self._host, self._parsing, given, is_package
@@ -88,7 +87,7 @@ class Platform:
 
     async def about_runs(self, request: Request, _: Headers, route: Route | None) -> Response:
         """With no route, it is for the MCP server."""
-        tenant, holder = self._tenant.current(), auth.authenticate(self._tenant, request.headers)
+        holder = auth.authenticate(self._tenant, request.headers)
         holder = auth.for_named_person(holder, request.headers)
         if self._host.started is None:  # Another replica may just have been given a model.
             await self._db.read(self._settings.read, holder.team)
@@ -99,7 +98,7 @@ class Platform:
                 await self._db.read(stored_runs.any_exist, holder.team)  # For a 503, if it is away.
                 return await started.mcp.handle(access, request, data)
             try:
-                given = ApiRequest(tenant, holder, *_parts(request), data)
+                given = ApiRequest(holder, *_parts(request), data)
                 status, body = await route.handle(access, given)
             except RunError as error:
                 if error.code == "rate-limit-exceeded":

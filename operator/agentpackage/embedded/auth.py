@@ -68,6 +68,7 @@ def unnamed(key_id: str) -> str:
 
 def authenticate(tenant: TenantFile, headers: Mapping[str, str]) -> KeyHolder:
     """Every key is compared, and by hash, so the time taken says nothing about any of them."""
+    tenant.current()  # An edit to the file may have revoked a key.
     scheme, _, token = headers.get("Authorization", "").partition(" ")
     offered = hash_of(token.strip())
     matches = [known for known in tenant.keys if hmac.compare_digest(known, offered)]

@@ -62,7 +62,8 @@ class StoredAgents(Directory):
             if known and known.row.revision == row.revision and known.tenant is tenant:
                 return known.agent
             if agent := load(tx, ref, tenant):
-                team, origin = row.namespace or row.payer, agents.origin(tx, ref)
+                # What 0.2.0 stored has neither, and must not share a team with all its like.
+                team, origin = row.namespace or row.payer or ref, agents.origin(tx, ref)
                 agent = replace(agent, namespace=row.namespace, team=team, origin=origin)
             if self._known.get(ref) is known:  # Or else ours may be older than another's reading.
                 self._known[ref] = _Known(row, tenant, agent)

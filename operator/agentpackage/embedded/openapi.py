@@ -12,12 +12,6 @@ from agentpackage.core.data import Json
 from agentpackage.embedded.routes import shapes
 from agentpackage.embedded.routes.route import Route
 
-IDEMPOTENCY = {"Idempotency-Key": "A request that is repeated with it takes effect once."}
-CONDITIONS = {
-    "If-Match": "An ETag of the agent. If that has changed, the answer is 412.",
-    "If-None-Match": "`*` only creates.",
-}
-
 
 def describe(app: FastAPI, routes: Sequence[Route]) -> Json:
     document = get_openapi(
@@ -36,15 +30,13 @@ def describe(app: FastAPI, routes: Sequence[Route]) -> Json:
 
 
 def _operation(route: Route, content: dict[Json, Json]) -> Json:
-    is_about_runs = route.path.startswith(("/v1/runs", "/v1/approvals"))
     starts_run = (route.method, route.path) == ("POST", "/v1/runs")
-    writes_agent = route.method != "GET" and not is_about_runs
-    headers = IDEMPOTENCY | CONDITIONS if writes_agent else IDEMPOTENCY if starts_run else {}
     in_path = dict.fromkeys(re.findall(r"{(\w+)}", route.path), "Percent-encoded, with any slash.")
+    places = {"path": in_path, "query": route.query, "header": route.headers}
     parameters = [
         {"name": name, "in": place, "description": about, "required": place == "path"}
         | {"schema": {"type": "string"}}
-        for place, named in {"path": in_path, "query": route.query, "header": headers}.items()
+        for place, named in places.items()
         for name, about in named.items()
     ]
     done = {"description": "It is done.", "content": content[route.reply]}

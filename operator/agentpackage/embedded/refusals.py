@@ -35,6 +35,11 @@ class RefusalError(Exception):
         self.status, self.code, self.details = status, code, details
 
 
+def with_problems(status: int, problems: list[Problem], code: str | None = None) -> RefusalError:
+    rows = [problem.wire() for problem in problems]
+    return RefusalError(status, code or problems[0].code, str(problems[0]), problems=rows)
+
+
 def with_issues(status: int, code: str, problems: list[Problem]) -> RefusalError:
     """In Kindgi's form, with JSON pointers."""
     pointers = (p.path.replace("]", "").replace("[", "/").replace(".", "/") for p in problems)

@@ -15,7 +15,7 @@ from agentpackage.runtime import audit
 from agentpackage.runtime.store import settings as stored
 from agentpackage.runtime.store.transaction import Transaction
 
-KIND, NAME = "tenant", "file"
+KIND, NAME = stored.TENANT_OUTLINE, "file"
 # These may hold a secret, so only a hash of them is kept.
 _CONNECTION = ("url", "command", "env", "envFiles", "keyFile", "headers", "headerFiles", "oauth")
 _KEY: dict[str, Rule] = {

@@ -1,6 +1,6 @@
 """The conventions of the /v1 API: its pages, its error envelope, and what a 403 or a 404 means."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
 from agentpackage.core.data import Json, at, items_at, join
@@ -60,21 +60,15 @@ class Api:
             return None
         raise self.unexpected(answer)
 
-    async def rows(self, path: str, **query: str) -> list[dict[str, Json]] | Unknown:
-        return await self._rows(path, query, lambda row: row)
-
     async def outlines(self, path: str, **query: str) -> list[dict[str, Json]] | Unknown:
         """Rows without their bulk, since an agent may have any number of large versions."""
-        return await self._rows(path, query, lambda row: {k: row[k] for k in LISTED if k in row})
-
-    async def _rows(
-        self, path: str, query: dict[str, str], keep: Callable[[Json], Json]
-    ) -> list[dict[str, Json]] | Unknown:
         found = []
         async for page in self._pages(path, query):
             if isinstance(page, Unknown):
                 return page
-            found += [keep(row) for row in page if isinstance(row, dict)]
+            found += [
+                {k: row[k] for k in LISTED if k in row} for row in page if isinstance(row, dict)
+            ]
         return found
 
     async def _pages(self, path: str, query: dict[str, str]) -> AsyncIterator[list[Json] | Unknown]:

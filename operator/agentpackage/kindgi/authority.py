@@ -3,9 +3,8 @@
 from agentpackage.core.authority import MOST_NAMES, Authority, Review, listed
 from agentpackage.core.data import at
 from agentpackage.core.run_options import policy_of, times_of
-from agentpackage.kindgi import gates
+from agentpackage.kindgi import defaults, gates
 from agentpackage.kindgi.definition import Definition
-from agentpackage.kindgi.effects import DEFAULT_CAPS
 
 
 def of(definition: Definition) -> Authority:
@@ -29,7 +28,7 @@ def is_harmless(definition: Definition) -> bool:
     has_memory = at(document, "memory.instructionTypes") or at(document, "memory.remember")
     has_more = has_memory or times_of(definition.runtime)
     return not (definition.tools or definition.retrieval or has_more) and all(
-        (at(document, path) or 0) <= default for path, default in DEFAULT_CAPS.items()
+        (at(document, path) or 0) <= default for path, default in defaults.CAPS.items()
     )
 
 

@@ -185,18 +185,17 @@ class KindgiClient(Client[Definition]):
 
     async def _promote(self, doc: Definition, etag: str | None) -> Done | Held | Refused:
         path = route("agents", doc.id, "promotions")
-        held = Held(f"the platform's reviewers have yet to approve promoting {doc.version}")
         # We may have asked already, and crashed before we could note it.
         earlier = await self.api.outlines(path)
         for promotion in earlier if isinstance(earlier, list) else []:
             state = promotion.get("status"), promotion.get("toVersion")
             if state == ("pending-approval", doc.version) and self._is_our_scope(promotion):
-                return held
+                return Held()
         body = {"version": doc.version, "scope": self._scope, "reason": "Declared in Kubernetes"}
         answer = await self.api.write(path, body, etag)
         if not answer.ok:
             return refusal(answer)
-        return held if answer.status == 202 else Done(doc.id)
+        return Held() if answer.status == 202 else Done(doc.id)
 
     async def _serving(self, name: str) -> str | Unknown | None:
         found = self.api.row_in(await self._ask_what_serves(name))

@@ -25,7 +25,7 @@ from agentpackage.core.effects import (
     unsorted,
 )
 from agentpackage.core.plan import Change, Effect
-from agentpackage.kindgi import gates, ranges, retrieval
+from agentpackage.kindgi import defaults, gates, ranges, retrieval
 
 # These needs ask for an able model. Any other keeps data or money from some models.
 ABILITIES = {"feature", "contextWindow", "p95LatencyMs"}
@@ -51,8 +51,7 @@ def _memory_scope(old: Json, new: Json) -> Effect:
 
 
 def _retried(old: Json, new: Json) -> Effect:
-    default = ["invalid-arguments", "unknown-tool"]
-    return _allowed(*(set(default if kinds is None else kinds) for kinds in (old, new)))
+    return _allowed(*(set(defaults.RETRY_ON if kinds is None else kinds) for kinds in (old, new)))
 
 
 def _models(old: Json, new: Json) -> Effect:
@@ -76,18 +75,8 @@ def _by(key: str, judge: Judge, *others: str) -> Entries:
     return Entries(judge, lambda entries: {e[key]: e for e in entries}, parts=(key, *others))
 
 
-# The caps that have a value when they are left out.
-DEFAULT_CAPS = {
-    "conversationPolicy.hitl.timeoutMs": 86_400_000,
-    "budget.maxSteps": 8,
-    "budget.maxWallMs": 120_000,
-    "output.maxRepairs": 1,
-    "toolErrors.maxRetries": 1,
-}
-
-
 def _cap(path: str) -> dict[str, Value]:
-    return {path: Value(limit(DEFAULT_CAPS[path]))}
+    return {path: Value(limit(defaults.CAPS[path]))}
 
 
 PROSE = Value()
@@ -116,7 +105,11 @@ DEFINITION = Section(
         "memory.instructionTypes": Entries(grant),
         "memory.remember": Section(
             "a memory",
-            {"types": Entries(grant), "scope": Value(_memory_scope), "keepDays": Value(limit(30))},
+            {
+                "types": Entries(grant),
+                "scope": Value(_memory_scope),
+                "keepDays": Value(limit(defaults.KEEP_DAYS)),
+            },
         ),
         "guardrails": Entries(safeguard),
         "preferredProvider": PROSE,

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from agentpackage.core.data import Json
 from agentpackage.core.effects import containment, exact, unsorted
 from agentpackage.core.plan import Effect
+from agentpackage.kindgi import defaults
 
-DEFAULT_LIMIT = 10
 # The scopes that lie inside another. One user's data can span projects, a conversation's facts are
 # not its user's, and only same-conversation quotes the conversation that is under way.
 INSIDE = {
@@ -58,5 +58,5 @@ def _searches(entries: Json) -> Counter[Search]:
         source, roles = entry.get("source", "facts"), frozenset(entry.get("roles", ["user"]))
         for fact_type in entry.get("types", [None]):
             search = Search(source, fact_type, roles, entry["scope"], entry.get("mode"))
-            limits[search] = max(limits[search], entry.get("limit", DEFAULT_LIMIT))
+            limits[search] = max(limits[search], entry.get("limit", defaults.RETRIEVAL_LIMIT))
     return limits

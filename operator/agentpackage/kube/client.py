@@ -119,11 +119,9 @@ class Kube:
             # The token holds the version, and the API server refuses to be given both.
             query = _unversioned(query) | {"continue": token}
 
-    async def watch(
-        self, path: str, version: str, accept: str = JSON, **query: str
-    ) -> AsyncIterator[Json]:
+    async def watch(self, path: str, version: str, accept: str = JSON) -> AsyncIterator[Json]:
         """The events after a resource version, until the API server ends the watch."""
-        query |= {"watch": "true", "resourceVersion": version, "allowWatchBookmarks": "true"}
+        query = {"watch": "true", "resourceVersion": version, "allowWatchBookmarks": "true"}
         try:
             async with self.session.get(
                 self.server + path,

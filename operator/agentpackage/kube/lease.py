@@ -7,9 +7,9 @@ import asyncio
 import logging
 import time
 from contextlib import suppress
-from datetime import UTC, datetime
 from http import HTTPStatus
 
+from agentpackage.core import clock
 from agentpackage.core.data import Json, at
 from agentpackage.kube.client import LEASE, Kube
 from agentpackage.kube.errors import KubeError
@@ -95,7 +95,7 @@ class Lease:
         return is_fresh and at(spec, "holderIdentity") not in (None, "", self._identity)
 
     async def _write(self, lease: Json) -> Json:
-        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        now = clock.timestamp("microseconds")
         is_renewal = at(lease, "spec.holderIdentity") == self._identity
         spec = {
             "holderIdentity": self._identity,

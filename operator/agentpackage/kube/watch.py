@@ -31,12 +31,11 @@ from agentpackage.kube.client import (
 from agentpackage.kube.decoding import Pages, decode
 from agentpackage.kube.errors import KubeError
 from agentpackage.kube.kopf_responses import Response, Store, WatchStream
+from agentpackage.kube.retrying import RETRY_SECONDS
 from agentpackage.kube.watch_health import WatchHealth
 from agentpackage.resources.names import ResourceType
 
 log = logging.getLogger(__name__)
-
-RETRY_SECONDS = 2.0
 
 
 # Adds the handlers for these resources to a registry.

@@ -16,11 +16,12 @@ from agentpackage.outermind.merge import AUTONOMY
 SECTION = "spec.agent.sme"
 CONTACT, ALTERNATE = f"{SECTION}.escalationContact", f"{SECTION}.alternateEscalationContact"
 # Outermind does not publish its defaults. These are the embedded platform's.
+LEVEL, TIMEOUT_SECONDS, DEEPEST_CHAIN = "approve_all", 3600, 3
 DEFAULTS: dict[str, Json] = {
-    AUTONOMY: "approve_all",
+    AUTONOMY: LEVEL,
     f"{SECTION}.knowledgeAccessLevel": "own",
-    f"{SECTION}.defaultTimeoutSeconds": 3600,
-    f"{SECTION}.maxNestingDepth": 3,
+    f"{SECTION}.defaultTimeoutSeconds": TIMEOUT_SECONDS,
+    f"{SECTION}.maxNestingDepth": DEEPEST_CHAIN,
     # Any value of these two is narrower than none.
     f"{SECTION}.autoEscalateAfterHours": None,
     f"{SECTION}.escalationTypes": None,

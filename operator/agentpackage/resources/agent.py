@@ -1,4 +1,4 @@
-"""One AgentPackage or AgentDefinition, from a cluster or from a file, valid or not."""
+"""One agent, tool server or model, from a cluster or from a file, valid or not."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace

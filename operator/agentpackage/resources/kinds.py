@@ -244,6 +244,7 @@ BY_WORD: dict[str, AgentKind[Any]] = {
     "model": MODEL_KIND,
 }
 KINDS = tuple(BY_WORD.values())
+BY_NAME = {kind.api.kind: kind for kind in KINDS}
 AGENT_KINDS = tuple(kind for kind in KINDS if kind.is_agent)
 CONNECTOR_KINDS: tuple[ConnectorKind[Any], ...] = (TOOL_SERVER_KIND, MODEL_KIND)
 

@@ -1,10 +1,10 @@
 """What the operator reports, and what it must remember. Field names here are a stored format."""
 
-from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from agentpackage.core import clock
 from agentpackage.core.authority import Authority
 from agentpackage.core.data import Json
 from agentpackage.core.kpis import Measured
@@ -233,4 +233,4 @@ def read_status(resource: Json) -> Status:
 
 
 def now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return clock.timestamp("seconds")

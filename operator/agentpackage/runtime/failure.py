@@ -22,7 +22,7 @@ class RunError(Exception):
 
 
 def cannot_run(problems: Sequence[Problem]) -> RunError:
-    issues = [{"code": p.code, "path": p.path, "message": p.message} for p in problems]
+    issues = [problem.wire() for problem in problems]
     return RunError("run-refused", "; ".join(map(str, problems)), issues=issues)
 
 

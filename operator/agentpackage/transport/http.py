@@ -51,9 +51,9 @@ TIMEOUT = aiohttp.ClientTimeout(total=30, sock_connect=5)
 DEFAULT_PAUSE = 1.0
 # A Retry-After above this is not a wait, but a Unix time: in seconds, or else in milliseconds.
 EARLIEST_TIME = 10**9
-# An ETag that starts so offers conditional writes. Any web server may add one that does not.
 PLATFORM_HEADER, RUNNABLE_HEADER = "Agentpackage-Platform", "Agentpackage-Runnable"
 KPIS_HEADER = "Agentpackage-Kpis"
+# An ETag that starts so offers conditional writes. Any web server may add one that does not.
 ETAG_PREFIX = "agent-"
 # These tell our own platform whose share an agent uses, and where a write comes from. No vendor is
 # sent them. Any text in them is percent-encoded.

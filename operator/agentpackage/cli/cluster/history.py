@@ -16,7 +16,7 @@ from agentpackage.core.planning import SWITCH_ON, SWITCHED_OFF
 from agentpackage.core.text import summary
 from agentpackage.core.validation import check_live
 from agentpackage.kube.client import Kube
-from agentpackage.resources.kinds import KINDS, AgentKind, object_name
+from agentpackage.resources.kinds import BY_NAME, AgentKind, object_name
 from agentpackage.resources.revision import (
     Cause,
     RevisionSpec,
@@ -51,7 +51,7 @@ def diff(selection: Selection, start: int | None, end: int | None, output: str) 
     before = revisions[: _index(revisions, start, len(after) - 2) + 1]
     if not before and start is None and after[0].number != 1:
         raise CommandError(f"no revision before {after[0].number} is kept, to compare it with")
-    [kind] = (kind for kind in KINDS if kind.api.kind == revisions[0].resource.kind)
+    kind = BY_NAME[revisions[0].resource.kind]
     found = _changes(kind, before, after)
     numbers = {"from": before[-1].number if before else 0, "to": after[-1].number}
     if output == "json":

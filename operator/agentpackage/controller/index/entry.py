@@ -14,7 +14,7 @@ from pydantic_core import from_json, to_json
 from agentpackage.controller.status.marks import mailbox_in
 from agentpackage.core.data import Json, at, items_at, put, without
 from agentpackage.core.plan import Effect
-from agentpackage.core.reason import CHECK_FAILED, Reason
+from agentpackage.core.reason import CANNOT_RUN, CHECK_FAILED, Reason
 from agentpackage.kube import field_owners
 from agentpackage.kube.decoding import DEEPEST, brackets
 from agentpackage.resources import names
@@ -34,7 +34,7 @@ LARGE_BYTES = 32 * 2**10
 # Marks an object whose spec was cut to its outline on the way in.
 SHRUNK = "agentpackage.dev/shrunk"
 TOMBSTONE_CODES = ("mailbox_taken", "too_many_orphans")
-RUNNABLE = {"CanRun": True, "RunRefused": False, "NoModel": False}
+RUNNABLE = {"CanRun": True} | dict.fromkeys(CANNOT_RUN, False)
 IS_ACTIVE = "spec.agent.isActive"
 
 

@@ -18,7 +18,7 @@ from agentpackage.kube.errors import KubeError
 from agentpackage.kube.lease import NotLeaderError
 from agentpackage.resources.kinds import AGENT_KINDS, AgentKind
 from agentpackage.resources.names import AGENT_PLATFORM
-from agentpackage.resources.platform import DEFAULT_INTERVAL, Access, PlatformSpec
+from agentpackage.resources.platform import Access, PlatformSpec
 
 log = logging.getLogger(__name__)
 
@@ -44,8 +44,7 @@ class HealthChecks:
             metrics.PLATFORM_READY.remove(name)
 
     async def _keep_probing(self, name: str, platform: Platform) -> None:
-        spec, failures = self._services.cache.spec(name), 0
-        interval = spec.check_interval_seconds if spec else DEFAULT_INTERVAL
+        interval, failures = self._services.cache.check_interval(name), 0
         while True:
             failures += 1
             try:

@@ -27,7 +27,7 @@ FACTS = ("agent", "target", "version", "cause", "planId", "stopReason", "gitRevi
 # A log has more readers than a namespace, so what a team writes freely stays in its revisions.
 PROSE = re.compile(
     r"\.(instructions|description|toolDescriptionOverride|designEvidence|parameters"
-    r"|processingRules|output\.schema)$"
+    r"|processingRules|output\.schema|runtime\.(tests|schedules))$"
 )
 
 

@@ -7,11 +7,11 @@ import time
 from collections import Counter
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from datetime import UTC, datetime
 from http import HTTPStatus
 from typing import Any, TypeVar
 
 from agentpackage.controller.revisions import retention
+from agentpackage.core import clock
 from agentpackage.core.data import Json, digest
 from agentpackage.core.problem import Problem
 from agentpackage.core.text import line
@@ -210,7 +210,7 @@ def _body(owner: Owner, spec: RevisionSpec) -> Json:
             },
             "annotations": {
                 keys.NUMBER: str(spec.number or 0),
-                keys.TIME: datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ"),
+                keys.TIME: clock.timestamp("microseconds"),
                 keys.BYTES: str(stored_size(wire)),
             },
         },

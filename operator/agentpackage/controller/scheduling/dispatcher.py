@@ -32,7 +32,7 @@ from agentpackage.kube.errors import KubeError
 from agentpackage.kube.lease import NotLeaderError
 from agentpackage.kube.retrying import persistently
 from agentpackage.resources import names
-from agentpackage.resources.platform import DEFAULT_INTERVAL, PlatformSpec, Target
+from agentpackage.resources.platform import PlatformSpec, Target
 from agentpackage.transport.budget import Budget
 
 log = logging.getLogger(__name__)
@@ -309,8 +309,7 @@ class Dispatcher:
         self._later(entry.uid, delay, Lane.CHECK)
 
     def _interval(self, entry: CachedResource) -> int:
-        spec = self._cache.spec(entry.claim.platform)
-        return spec.check_interval_seconds if spec else DEFAULT_INTERVAL
+        return self._cache.check_interval(entry.claim.platform)
 
     def _later(self, uid: str, delay: float, lane: Lane) -> None:
         if timer := self._timers.get(uid):

@@ -20,8 +20,8 @@ log = logging.getLogger(__name__)
 ACCESS_REVIEW = ResourceType(
     "authorization.k8s.io", "SelfSubjectAccessReview", "selfsubjectaccessreviews"
 )
-AGENTS = [kind.api for kind in KINDS]
-TYPES = (*AGENTS, names.AGENT_PLATFORM, names.AGENT_REVISION, names.AGENT_STOP)
+DECLARED = [kind.api for kind in KINDS]
+TYPES = (*DECLARED, names.AGENT_PLATFORM, names.AGENT_REVISION, names.AGENT_STOP)
 # What an earlier release's role lacks, beside reading each CRD.
 RIGHTS = [
     *((names.AGENT_REVISION, verb) for verb in ("get", "list", "watch", "create", "delete")),
@@ -68,7 +68,7 @@ class Installation:
         old = [
             api.crd_name
             for api, version in zip(TYPES, versions, strict=True)
-            if (version or 0) < names.SCHEMA_VERSION and not (version is None and api in AGENTS)
+            if (version or 0) < names.SCHEMA_VERSION and not (version is None and api in DECLARED)
         ]
         if not old:
             return None

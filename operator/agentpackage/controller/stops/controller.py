@@ -29,7 +29,7 @@ from agentpackage.kube.errors import KubeError
 from agentpackage.kube.lease import NotLeaderError
 from agentpackage.resources import names
 from agentpackage.resources.kinds import AGENT_KINDS
-from agentpackage.resources.platform import DEFAULT_INTERVAL, Target
+from agentpackage.resources.platform import Target
 
 log = logging.getLogger(__name__)
 
@@ -204,8 +204,7 @@ class StopController:
                     was_off=was_off,
                     only_looks=agent not in self.stop.agents,
                 )
-        spec = self._services.cache.spec(origin.platform)
-        interval = spec.check_interval_seconds if spec else DEFAULT_INTERVAL
+        interval = self._services.cache.check_interval(origin.platform)
         pause = min(interval, RETRY_SECONDS) if why else interval
         self._orphans[agent] = why, time.monotonic() + pause
         self.changed.set()

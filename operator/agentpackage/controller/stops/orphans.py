@@ -8,7 +8,7 @@ from agentpackage.core.interfaces import PlatformError
 from agentpackage.core.switching_off import is_hidden, is_off, switch_off_and_confirm
 from agentpackage.core.validation import check_live
 from agentpackage.kube.errors import KubeError
-from agentpackage.resources.kinds import KINDS, AgentKind
+from agentpackage.resources.kinds import BY_NAME, AgentKind
 from agentpackage.resources.platform import Target
 from agentpackage.resources.revision import APPLYING, Owner, label_of
 
@@ -20,7 +20,7 @@ async def keep_off(
     services: Services, agent: AgentKey, origin: Whereabouts, *, was_off: bool, only_looks: bool
 ) -> str | None:
     """Why it may still run, or None. An agent that cannot be read is switched off only once."""
-    [kind] = (kind for kind in KINDS if kind.api.kind == agent.kind)
+    kind = BY_NAME[agent.kind]
     spec = services.cache.spec(origin.platform) or services.last_known.get(origin.platform)
     if not (spec and (endpoint := kind.endpoint(spec)) and endpoint.url == agent.url):
         return MOVED.format(origin.platform)

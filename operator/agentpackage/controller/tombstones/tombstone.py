@@ -3,11 +3,11 @@
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
 from typing import Any
 
 from agentpackage.controller.cache import Cache
 from agentpackage.controller.index.entry import CachedResource
+from agentpackage.core import clock
 from agentpackage.core.data import Json, at
 from agentpackage.core.validation import check_live
 from agentpackage.resources import revision as keys
@@ -18,10 +18,6 @@ from agentpackage.resources.status import Applied, Notes, now
 
 # Every tombstone is held in memory, and an author chooses a resource's labels.
 MOST_LABEL_BYTES = 2048
-
-
-def _moment() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +42,7 @@ class Tombstone:
     labels: Mapping[str, str] | None = None
     namespace_labels: Mapping[str, str] = field(default_factory=dict)
     secrets: Mapping[str, str] = field(default_factory=dict)
-    time: str = field(default_factory=_moment, compare=False)
+    time: str = field(default_factory=lambda: clock.timestamp("microseconds"), compare=False)
 
     @property
     def tenant(self) -> Tenant:

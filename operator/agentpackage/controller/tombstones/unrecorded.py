@@ -15,7 +15,7 @@ from agentpackage.controller.tombstones.store import Tombstones
 from agentpackage.controller.tombstones.tombstone import Tombstone
 from agentpackage.core.validation import check_live
 from agentpackage.kube.client import METADATA_ONLY, Kube
-from agentpackage.resources.kinds import KINDS
+from agentpackage.resources.kinds import BY_NAME, KINDS
 from agentpackage.resources.names import AGENT_REVISION
 from agentpackage.resources.platform import Target, mailbox_key
 from agentpackage.resources.revision import DEACTIVATED, Former, Owner, RevisionSpec, Stub, label_of
@@ -82,7 +82,7 @@ class Unrecorded:
         stub = retention.last_applied(history)
         if not (spec := stub and await self._revisions.read(stub.owner.namespace, stub.name)):
             return []
-        kind = next(kind for kind in KINDS if kind.api.kind == spec.resource.kind)
+        kind = BY_NAME[spec.resource.kind]
         doc = check_live(kind.model, spec.document)
         address = None if isinstance(doc, list) else kind.format.mailbox(doc)
         return [mailbox_key(address)] if address else []

@@ -19,7 +19,14 @@ from agentpackage.embedded.routes import etags
 from agentpackage.embedded.routes.etags import Subject
 from agentpackage.embedded.routes.kindgi import publishing, reading, releases
 from agentpackage.embedded.routes.outermind import provisioning
-from agentpackage.embedded.routes.route import ApiCall, ApiRequest, Route, decoded
+from agentpackage.embedded.routes.route import (
+    CONDITIONS,
+    IDEMPOTENCY,
+    ApiCall,
+    ApiRequest,
+    Route,
+    decoded,
+)
 from agentpackage.embedded.settings import Settings
 from agentpackage.runtime.store import agents, permits, replays, totals
 from agentpackage.runtime.store.database import Database
@@ -27,14 +34,17 @@ from agentpackage.runtime.store.replays import Replay
 from agentpackage.runtime.store.transaction import Transaction
 from agentpackage.transport.http import KPIS_HEADER, RUNNABLE_HEADER
 
-ROUTES = [*provisioning.ROUTES, *reading.ROUTES, *publishing.ROUTES, *releases.ROUTES]
+ROUTES = [
+    route if route.method == "GET" else replace(route, headers=IDEMPOTENCY | CONDITIONS)
+    for route in (*provisioning.ROUTES, *reading.ROUTES, *publishing.ROUTES, *releases.ROUTES)
+]
 
 Headers = MutableMapping[str, str]
 
 
 class AgentRoutes:
-    def __init__(self, db: Database, settings: Settings, host: Host) -> None:
-        self._db, self._settings, self._host, self._preparing = db, settings, host, FairLock()
+    def __init__(self, db: Database, settings: Settings, host: Host, parsing: FairLock) -> None:
+        self._db, self._settings, self._host, self._parsing = db, settings, host, parsing
 
     async def serve(self, route: Route, request: ApiRequest, headers: Headers) -> tuple[int, bytes]:
         """It adds to the answer's `headers`, also if it raises."""
@@ -50,7 +60,7 @@ class AgentRoutes:
             )
         body, prepared = decoded(request.data) if route.body else {}, None
         if route.prepare:
-            async with self._preparing.held_by(holder.team):
+            async with self._parsing.held_by(holder.team):
                 prepared = await asyncio.to_thread(route.prepare, body)
 
         def write(tx: Transaction) -> tuple[Replay, dict[str, str], float]:
@@ -65,8 +75,9 @@ class AgentRoutes:
     def _call(self, tx: Transaction, request: ApiRequest, body: Json, prepared: Any) -> ApiCall:
         tenant = self._settings.read(tx)
         catalog = Catalog(tx, tenant, request.holder)
-        fields = vars(replace(request, tenant=tenant))
-        return ApiCall(**fields, catalog=catalog, body=body, prepared=prepared)
+        return ApiCall(
+            **vars(request), tenant=tenant, catalog=catalog, body=body, prepared=prepared
+        )
 
     def _read(
         self, route: Route, request: ApiRequest, headers: Headers, tx: Transaction

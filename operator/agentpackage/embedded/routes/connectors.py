@@ -10,9 +10,9 @@ from agentpackage.core.problem import Problem, invalid, preflight
 from agentpackage.core.text import summary
 from agentpackage.core.validation import did_you_mean
 from agentpackage.embedded.host import Host
-from agentpackage.embedded.refusals import RefusalError
+from agentpackage.embedded.refusals import RefusalError, with_problems
 from agentpackage.embedded.routes import etags
-from agentpackage.embedded.routes.route import ApiRequest, Reply, Route, decoded
+from agentpackage.embedded.routes.route import CONDITIONS, ApiRequest, Reply, Route, decoded
 from agentpackage.embedded.routes.shapes import Object
 from agentpackage.embedded.settings import PIN, Settings, pin_name
 from agentpackage.embedded.tenant import Tenant
@@ -59,9 +59,9 @@ class ConnectorCall:
 
     def given(self) -> Connector:
         if isinstance(doc := self.kind.format.parse(decoded(self.request.data)), list):
-            raise _refusal(400, doc)
+            raise with_problems(400, doc)
         if doc.name != self.request.path["name"]:
-            raise _refusal(400, [invalid("name", "must be the one in the path")])
+            raise with_problems(400, [invalid("name", "must be the one in the path")])
         return doc  # type: ignore[no-any-return]
 
     def live(self, tx: Transaction) -> Connector | None:
@@ -143,8 +143,8 @@ async def offer_of_connector(call: ConnectorCall) -> Reply:
     return 200, {
         "document": doc.wire(),
         "touches": await call.db.read(lambda tx: _users(tx, doc, about), SHARE),
-        "lacking": _rows(lacking),
-        "doubts": _rows(doubts),
+        "lacking": [problem.wire() for problem in lacking],
+        "doubts": [problem.wire() for problem in doubts],
     }
 
 
@@ -244,7 +244,7 @@ def _require_free_names(settings: Settings, doc: Connector, live: Connector | No
         if (by := holders.get(name)) and name not in had
     ]
     if problems and doc.active:
-        raise _refusal(422, problems)
+        raise with_problems(422, problems)
 
 
 async def _tools_of(call: ConnectorCall, server: ToolServer) -> list[Json]:
@@ -295,14 +295,6 @@ def _users(tx: Transaction, doc: Connector, names: list[str]) -> list[str]:
     return uses.users(tx, uses.keys("tool", names))
 
 
-def _rows(problems: list[Problem]) -> list[Json]:
-    return [{"code": p.code, "path": p.path, "message": p.message} for p in problems]
-
-
-def _refusal(status: int, problems: list[Problem]) -> RefusalError:
-    return RefusalError(status, problems[0].code, str(problems[0]), problems=_rows(problems))
-
-
 ONE = f"{BASE}/{{kind}}/{{name}}"
 ROUTES = [
     Route(
@@ -317,7 +309,7 @@ ROUTES = [
         "GET", f"{BASE}/{{kind}}", list_connectors, Object, "List agenttoolservers or agentmodels"
     ),
     Route("GET", ONE, read_connector, Object, "Read one, and who uses it"),
-    Route("POST", ONE, apply_connector, Object, "Apply one", Object),
+    Route("POST", ONE, apply_connector, Object, "Apply one", Object, headers=CONDITIONS),
     Route("POST", f"{ONE}/check", check_connector, Object, "Ask if it would be refused", Object),
     Route("POST", f"{ONE}/offer", offer_of_connector, Object, "Ask what its server says", Object),
     Route("POST", f"{ONE}/deactivate", deactivate_connector, Object, "Switch one off"),

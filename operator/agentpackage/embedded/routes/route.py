@@ -19,6 +19,11 @@ from agentpackage.embedded.tenant import Tenant
 M = TypeVar("M", bound=Model)
 Reply = tuple[int, Json]
 PAGING = {"limit": "How many rows: 25, and at most 100.", "cursor": "The last page's nextCursor."}
+IDEMPOTENCY = {"Idempotency-Key": "A request that is repeated with it takes effect once."}
+CONDITIONS = {
+    "If-Match": "An ETag that an answer gave. If that has changed, the answer is 412.",
+    "If-None-Match": "`*` only creates.",
+}
 
 
 @dataclass(frozen=True)
@@ -34,13 +39,13 @@ class Route:
     # Left out, its handler's.
     name: str | None = None
     query: Mapping[str, str] = field(default_factory=dict)
+    headers: Mapping[str, str] = field(default_factory=dict)
     # Work on the body that may be slow, and so is done before the transaction, on a thread.
     prepare: Callable[[Json], Any] | None = None
 
 
 @dataclass(frozen=True)
 class ApiRequest:
-    tenant: Tenant
     holder: KeyHolder
     path: Mapping[str, str]
     query: QueryParams
@@ -52,6 +57,7 @@ class ApiRequest:
 class ApiCall(ApiRequest):
     """A request about agents, within its transaction."""
 
+    tenant: Tenant
     catalog: Catalog
     body: dict[str, Json]
     prepared: Any

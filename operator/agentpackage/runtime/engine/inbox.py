@@ -13,6 +13,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TypeVar
 
+from agentpackage.core import clock
 from agentpackage.core.data import Json
 from agentpackage.runtime.engine import ledger
 from agentpackage.runtime.engine.runtime import Runtime
@@ -211,7 +212,7 @@ class InboxReader:
                 raise RunError("rate-limit-exceeded", f"it has had its {most} messages")
         size = prices.most_tokens([limits.agent.instructions, message])
         needed = prices.worst(limits.model, size, limits.model.max_output_tokens)
-        balance = ledger.balance(limits, spend.account(tx, self._agent, spend.today()))
+        balance = ledger.balance(limits, spend.account(tx, self._agent, clock.day()))
         # A message that no day could pay for must not hold up those behind it.
         exceeds_whole_cap = bool(message) and needed > balance.usd * spend.UNITS
         if balance.left < needed and not exceeds_whole_cap:
@@ -229,7 +230,7 @@ class InboxReader:
     @property
     def _team(self) -> str:
         agent = self._runtime.directory.last_read(self._agent)
-        return (agent and agent.namespace) or self._agent
+        return agent.team if agent else self._agent
 
     async def _read(self, work: Work[T]) -> T:
         return await self._db.read(work, self._team)

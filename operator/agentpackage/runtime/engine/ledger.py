@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from weakref import WeakValueDictionary
 
+from agentpackage.core import clock
 from agentpackage.core.fairness import FairLock
 from agentpackage.runtime.failure import RunError, over_budget
 from agentpackage.runtime.spec.limits import Limits
@@ -58,7 +59,7 @@ def balance(limits: Limits, account: Account, run: Run | None = None) -> Balance
 
 def require_within_caps(tx: Transaction, limits: Limits, run: Run) -> None:
     """A cap may have been lowered, or a server may have ignored the length that it was given."""
-    if (left := balance(limits, spend.account(tx, run.agent, spend.today()), run)).left < 0:
+    if (left := balance(limits, spend.account(tx, run.agent, clock.day()), run)).left < 0:
         raise left.exhausted()
 
 

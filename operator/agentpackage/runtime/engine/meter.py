@@ -10,6 +10,7 @@ from typing import Literal, TypeVar
 
 from pydantic_ai.usage import RequestUsage
 
+from agentpackage.core import clock
 from agentpackage.core.data import Json
 from agentpackage.resources.run_settings import ModelEntry
 from agentpackage.runtime.engine import ledger
@@ -122,7 +123,7 @@ async def _reserved(claim: Claim, limits: Limits, order: Order) -> Reservation:
 
 
 def _reserve(limits: Limits, order: Order, tx: Transaction, draft: Draft) -> Reservation:
-    run, model, day = draft.run, order.model, spend.today()
+    run, model, day = draft.run, order.model, clock.day()
     account = spend.account(tx, run.agent, day, run.id)
     balance = ledger.balance(limits, account, run)
     longest = model.max_output_tokens if order.kind == "model" else 0

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
+from agentpackage.core import clock
 from agentpackage.resources.run_settings import PACKAGE_PREFIX, NotifyEvent
 from agentpackage.runtime.directory import Directory
 from agentpackage.runtime.store import approvals, runs, spend
@@ -56,7 +57,7 @@ def since(tx: Transaction, directory: Directory, time: float) -> Iterator[News]:
 def _nearly_spent(tx: Transaction, directory: Directory, ref: str) -> Iterator[News]:
     if (agent := directory.read(tx, ref)) is None:
         return
-    account = spend.account(tx, ref, today := spend.today())
+    account = spend.account(tx, ref, today := clock.day())
     for period, key, spent, cap in (
         ("day", today, account.day, agent.usd_per_day),
         ("month", today[:7], account.month, agent.usd_per_month),

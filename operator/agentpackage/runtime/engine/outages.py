@@ -1,5 +1,5 @@
-"""A mail's run does not fail for what is not the mail's fault. It goes back to the queue, and later
-goes on from where it was."""
+"""A run that nobody waits for, such as a mail's, does not fail in an outage. It goes back to the
+queue, and later goes on from where it was."""
 
 import time
 

@@ -3,7 +3,6 @@
 import json
 from base64 import b64decode
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from functools import partial
 
 from pydantic_ai.messages import (
@@ -14,6 +13,7 @@ from pydantic_ai.messages import (
     UserPromptPart,
 )
 
+from agentpackage.core import clock
 from agentpackage.core.data import Json
 from agentpackage.runtime.engine.claim import Claim
 from agentpackage.runtime.failure import RunError
@@ -123,11 +123,10 @@ def _variables(agent: AgentSpec, run: Run, given: RunInput) -> dict[str, Json]:
     values = {p.name: p.default for p in declared if p.default is not None} | given.parameters
     if lacking := [p.name for p in declared if p.is_required and p.name not in values]:
         raise _not_rendered("missing-parameter", f"no value was given for {', '.join(lacking)}")
-    now = datetime.fromtimestamp(run.created, UTC).isoformat(timespec="milliseconds")
     return {
         **values,
-        "today": now[:10],
-        "now": now.replace("+00:00", "Z"),
+        "today": clock.day(run.created),
+        "now": clock.timestamp("milliseconds", run.created),
         "agent": {"id": agent.name, "name": agent.title, "version": agent.version},
         "conversation": {"id": run.conversation, "turn": run.turn},
     }

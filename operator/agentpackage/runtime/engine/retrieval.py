@@ -4,11 +4,11 @@ import json
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import partial
 
 from pydantic_ai.messages import ModelMessage, ModelResponse, UserPromptPart
 
+from agentpackage.core import clock
 from agentpackage.core.data import Json, digest
 from agentpackage.runtime.engine import model_call
 from agentpackage.runtime.engine.claim import Claim
@@ -74,7 +74,7 @@ async def _remembered(claim: Claim, limits: Limits, one: Retrieval) -> tuple[str
         {
             "source": one.type,
             "rememberedBy": fact.agent,
-            "on": _day(fact.created),
+            "on": clock.day(fact.created),
             "text": fact.text,
             **({"untrusted": True} if fact.is_exposed else {}),
         }
@@ -101,7 +101,7 @@ async def _said_earlier(
             if role == "user":
                 given = await claim.read(partial(runs.input_of, run_id=turn.id))
                 text = given.message if given else ""
-            place = {"source": "conversation", "role": role, "on": _day(turn.created)}
+            place = {"source": "conversation", "role": role, "on": clock.day(turn.created)}
             said.append({**place, "text": text[:LONGEST_PASSAGE]})
     return digest(conversation, list(one.roles)), [message for message in said if message["text"]]
 
@@ -122,7 +122,3 @@ def _place(fact: Json) -> str:
     if "file" in fact:
         return f"{fact['source']}: {fact['file']}:{fact['line']}"
     return f"{fact['source']}: {fact.get('role') or fact['rememberedBy']}, on {fact['on']}"
-
-
-def _day(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).date().isoformat()

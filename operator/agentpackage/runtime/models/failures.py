@@ -24,7 +24,7 @@ class Failure:
     # On the same model, before the next.
     retries: int = 0
     tries_next_model: bool = True
-    # It is not the fault of what the run was asked, so a mail's run waits and does not fail.
+    # It is not the fault of what the run was asked, so a run that may wait does not fail.
     is_outage: bool = True
 
 

@@ -79,7 +79,7 @@ def worst(model: ModelEntry, input_tokens: int, output_tokens: int) -> int:
     return max(cost(model, input_tokens, output_tokens), cached)
 
 
-def affordable(model: ModelEntry, input_tokens: int, room: float, reasoning: int = 0) -> int:
+def affordable(model: ModelEntry, input_tokens: int, room: float, reasoning: int) -> int:
     """The longest answer, in tokens, whose worst cost fits beside so many tokens of reasoning."""
     if worst(model, input_tokens, reasoning + model.max_output_tokens) <= room:
         return model.max_output_tokens
@@ -96,4 +96,4 @@ def _listed(model: ModelEntry, **tokens: int) -> Decimal:
     with suppress(LookupError):  # The URL may be a gateway's, so go by the model's name alone.
         return calc_price(usage, model.model).total_price
     message = f"the price of {model.model} is not known; give its usdPerMillionTokens"
-    raise RunError("price-unknown", f"{message} in the tenant file's models")
+    raise RunError("price-unknown", f"{message} in the model's entry")

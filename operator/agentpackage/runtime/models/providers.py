@@ -1,4 +1,4 @@
-"""pydantic-ai's model for each entry of the tenant file. A vendor's library is imported only if
+"""pydantic-ai's model for each of the tenant's models. A vendor's library is imported only if
 an entry needs it, and is told to retry nothing, since the ledger would not count that."""
 
 import re

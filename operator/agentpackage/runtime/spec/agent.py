@@ -81,7 +81,7 @@ class AgentSpec:
     project: str | None = None
     # That of its resource.
     namespace: str | None = None
-    # That, or else the key that wrote it.
+    # That, or else the key that wrote it, or else its own `ref`.
     team: str = ""
     origin: Origin = field(default_factory=Origin)
     # None if the instructions are not a template.

@@ -37,6 +37,7 @@ def _bounded(agent: AgentSpec, serving: AgentSpec | None, settings: RunSettings)
     day, month = Caps().max_daily_usage_cost, Caps().max_monthly_usage_cost
     agent = replace(
         agent,
+        team=serving.team if serving else agent.ref,
         usd_per_day=_least(agent.usd_per_day, serving.usd_per_day if serving else day),
         usd_per_month=_least(agent.usd_per_month, serving.usd_per_month if serving else month),
     )

@@ -8,7 +8,7 @@ from agentpackage.core.data import Json, at, items_at, join
 from agentpackage.core.problem import Problem
 from agentpackage.core.run_options import policy_of, schedules_of, tests_of
 from agentpackage.core.text import summary
-from agentpackage.kindgi import gates
+from agentpackage.kindgi import defaults, gates
 from agentpackage.kindgi.definition import Definition, Output
 from agentpackage.kindgi.kind import providers
 from agentpackage.resources.run_settings import REMEMBER, RunSettings
@@ -28,7 +28,7 @@ from agentpackage.runtime.spec.limits import (
 
 # A longer wait for an approval could end later than a date can express.
 LONGEST_WAIT_MS = 366 * 24 * 3600 * 1000
-DEFAULT_RESULTS, MOST_RESULTS, KEEP_DAYS = 10, 100, 30
+MOST_RESULTS = 100
 
 
 # Each tool's pinned version. One that is no longer registered has None.
@@ -75,10 +75,11 @@ def _limits(
     if problems:
         return problems
 
-    def declared(path: str, default: Json) -> Json:
-        return default if (value := at(raw, path)) is None else value
+    def cap(path: str) -> int:
+        return defaults.CAPS[path] if (value := at(raw, path)) is None else int(value)
 
-    wait_ms = min(declared(f"{gates.HITL}.timeoutMs", 24 * 3600 * 1000), LONGEST_WAIT_MS)
+    output, retry_on = definition.output, at(raw, "toolErrors.retryOn")
+    wait_ms = min(cap(f"{gates.HITL}.timeoutMs"), LONGEST_WAIT_MS)
     gate = Gate(gates.reviewer(raw), seconds=wait_ms / 1000, escalates=True)
     turns = gates.review_after(raw)
     grants = {tool.id: _grant(pins, raw, settings, tool.id, gate) for tool in definition.tools}
@@ -87,18 +88,18 @@ def _limits(
         own, asks = _gate(raw, REMEMBER, gate, writes=True)
         grants[REMEMBER] = Grant(REMEMBER, gate=own if asks else None, gate_if_exposed=own)
         remembering = Remembering(
-            remember.types, remember.scope, remember.keep_days or KEEP_DAYS, own
+            remember.types, remember.scope, remember.keep_days or defaults.KEEP_DAYS, own
         )
     return Limits(
         agent,
         models,
         grants,
-        steps=min(declared("budget.maxSteps", 8), MOST_STEPS),
-        seconds=min(declared("budget.maxWallMs", 120_000), LONGEST_RUN_SECONDS * 1000) / 1000,
+        steps=min(cap("budget.maxSteps"), MOST_STEPS),
+        seconds=min(cap("budget.maxWallMs"), LONGEST_RUN_SECONDS * 1000) / 1000,
         usd_per_run=at(raw, "budget.maxCostUsd"),
-        retries=declared("toolErrors.maxRetries", 1),
-        retry_on=frozenset(declared("toolErrors.retryOn", ["invalid-arguments", "unknown-tool"])),
-        output=_output_format(definition.output) if definition.output else None,
+        retries=cap("toolErrors.maxRetries"),
+        retry_on=frozenset(defaults.RETRY_ON if retry_on is None else retry_on),
+        output=_output_format(output, cap("output.maxRepairs")) if output else None,
         guardrails={name: settings.guardrails[name] for name in definition.guardrails},
         history=at(raw, "conversationPolicy.historyLimit"),
         retrieval=[one for one in planned if not isinstance(one, Problem)],
@@ -108,8 +109,7 @@ def _limits(
     )
 
 
-def _output_format(output: Output) -> OutputFormat:
-    repairs = 1 if output.max_repairs is None else output.max_repairs
+def _output_format(output: Output, repairs: int) -> OutputFormat:
     return OutputFormat(output.name or "output", output.schema_, repairs)
 
 
@@ -149,7 +149,7 @@ def _retrieval(
     for index, intent in enumerate(definition.retrieval):
         path, scope = join("retrieval", index), intent.scope
         usual = Retrieval(
-            None, scope, min(intent.limit or DEFAULT_RESULTS, MOST_RESULTS), intent.mode
+            None, scope, min(intent.limit or defaults.RETRIEVAL_LIMIT, MOST_RESULTS), intent.mode
         )
         if intent.mode == "semantic" and not settings.embedding_model(providers(definition)):
             yield _refused(

@@ -11,6 +11,7 @@ from agentpackage.core.data import join
 from agentpackage.core.problem import Problem
 from agentpackage.core.run_options import policy_of, schedules_of, tests_of
 from agentpackage.core.text import summary
+from agentpackage.outermind import sticky
 from agentpackage.outermind.document import (
     SME_TOOL,
     DesignEvidence,
@@ -36,8 +37,6 @@ from agentpackage.runtime.spec.agent import AgentSpec, Expertise, Inbox, MailPol
 from agentpackage.runtime.spec.limits import NOBODY_TO_ASK, Gate, Grant, Limits, Refusal, served
 
 HOUR = 3600
-# Outermind states no defaults for an SME's chain and timeout.
-DEEPEST_CHAIN, TIMEOUT_SECONDS = 3, HOUR
 RISKS, REACHES = get_args(Risk), get_args(Reach)
 # The highest risk that each level may take unasked.
 UNASKED: dict[str, Risk] = {
@@ -107,8 +106,8 @@ def _expertise(sme: Sme, description: str) -> Expertise:
         description=sme.tool_description_override or description,
         callers={entry.agent_id.lower(): entry.effect == "allow" for entry in policy.exceptions},
         is_open=policy.mode == "all_internal_eligible",
-        deepest_chain=sme.max_nesting_depth or DEEPEST_CHAIN,
-        timeout_seconds=sme.default_timeout_seconds or TIMEOUT_SECONDS,
+        deepest_chain=sme.max_nesting_depth or sticky.DEEPEST_CHAIN,
+        timeout_seconds=sme.default_timeout_seconds or sticky.TIMEOUT_SECONDS,
         escalation_types=sme.escalation_types or get_args(EscalationType),
         contact=sme.escalation_contact,
         reminder_seconds=reminder and reminder * HOUR,
@@ -180,7 +179,7 @@ def _own_tool(spec: Spec, tool: str) -> ToolEntry | None:
 
 def _verdict(spec: Spec, name: str, tool: ToolEntry) -> Gate | Refusal | None:
     """A Gate if each call needs approval, a Refusal if none is allowed, and None otherwise."""
-    level = (spec.agent.autonomy.level if spec.agent.autonomy else None) or "approve_all"
+    level = (spec.agent.autonomy.level if spec.agent.autonomy else None) or sticky.LEVEL
     if level == "investigate_only" and tool.risk != "read":
         return Refusal("beyond_autonomy", "an investigate_only agent may only read")
     if name in MAIL_TOOLS and spec.review_policy == "mailbox_draft":

@@ -169,5 +169,5 @@ def served(settings: RunSettings, tool: str, version: str | None = None) -> Serv
     for key in (f"{tool}@{version}", tool):
         for server in settings.tool_servers:
             if entry := server.tools.get(key):
-                return Served(server, entry.as_ or tool, entry)
+                return Served(server, server.name_of(key), entry)
     return None

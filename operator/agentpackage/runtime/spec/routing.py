@@ -29,7 +29,7 @@ def choose(definition: Definition, models: Sequence[ModelEntry]) -> list[ModelEn
             return Problem("cannot_be_enforced", join(PATH, key), "cannot be enforced")
     for index, need in enumerate(capability.get("needs", [])):
         if not (models := [model for model in models if _meets(model, need)]):
-            message = f"no model in the tenant file is known to meet {summary(need)}"
+            message = f"none of the platform's models is known to meet {summary(need)}"
             return Problem(CODE, join(PATH, "needs", index), message)
 
     def rank(model: ModelEntry) -> tuple[bool, float]:

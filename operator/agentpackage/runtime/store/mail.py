@@ -184,9 +184,9 @@ def delay_of(tx: Transaction, agent: str) -> Json:
     return body and body["delay"]
 
 
-def pass_on(tx: Transaction, run: str, to: str | None) -> bool:
+def pass_on(tx: Transaction, run: str, to: str | None) -> None:
     """Makes a run's message another run's. With none, it will stay unread."""
-    return bool(tx.execute(sa.update(tables.received).where(_received.run == run).values(run=to)))
+    tx.execute(sa.update(tables.received).where(_received.run == run).values(run=to))
 
 
 def answers_in_last_day(tx: Transaction, agent: str, recipient: str) -> int:

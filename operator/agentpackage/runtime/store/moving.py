@@ -6,7 +6,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from agentpackage.runtime.store import schema, tables
+from agentpackage.runtime.store import schema, settings, tables
 from agentpackage.runtime.store.errors import StoreError
 from agentpackage.runtime.store.postgres import Postgres
 from agentpackage.runtime.store.sqlite import FILE_NAME, MOVED_NAME, Sqlite
@@ -36,6 +36,7 @@ def _require_empty(tx: Transaction) -> None:
     schema.migrate(tx)
     names = ", ".join(f'"{table.name}"' for table in COPIED)
     tx.execute(sa.text(f"LOCK TABLE {names} IN EXCLUSIVE MODE"))
+    tx.execute(sa.delete(tables.settings).where(tables.settings.c.kind == settings.TENANT_OUTLINE))
     if used := [table.name for table in COPIED if tx.row(sa.select(table).limit(1))]:
         raise StoreError(f"the target is not empty: it has rows in {', '.join(used)}")
 

@@ -11,6 +11,8 @@ from agentpackage.runtime.store import tables
 from agentpackage.runtime.store.transaction import Transaction
 
 _rows = tables.settings.c
+# The kind of the row that outlines the tenant file, which each platform writes when it starts.
+TENANT_OUTLINE = "tenant"
 STAMP = sa.select(sa.func.coalesce(sa.func.max(_rows.stamp), 0))
 
 

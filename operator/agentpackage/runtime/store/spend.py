@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
 
 import sqlalchemy as sa
 
+from agentpackage.core import clock
 from agentpackage.core.data import Json
 from agentpackage.runtime.store import tables
 from agentpackage.runtime.store.frequent import Frequent
@@ -53,10 +53,6 @@ class Account:
     reasoning: dict[str, Json]
 
 
-def today() -> str:
-    return datetime.now(UTC).date().isoformat()
-
-
 def account(tx: Transaction, agent: str, day: str, run: str = "") -> Account:
     today, month, calls, reasoning = tx.row(_ACCOUNT, ref=agent, run=run, day=day, month=day[:8])
     return Account(int(today or 0), int(month or 0), calls, reasoning or {})
@@ -64,7 +60,8 @@ def account(tx: Transaction, agent: str, day: str, run: str = "") -> Account:
 
 def of_all(tx: Transaction) -> Sequence[tuple[str, int | None, int]]:
     """Each agent that has spent this month, with today's amount and the month's."""
-    return tx.rows(_OF_ALL, day=today(), month=today()[:8])
+    today = clock.day()
+    return tx.rows(_OF_ALL, day=today, month=today[:8])
 
 
 def totals(
@@ -87,5 +84,4 @@ def set_reasoning(tx: Transaction, agent: str, reasoning: dict[str, Json]) -> No
 
 
 def forget_old(tx: Transaction) -> None:
-    oldest = datetime.now(UTC).date() - timedelta(days=KEEP_DAYS)
-    tx.execute(sa.delete(tables.spend).where(_spend.day < oldest.isoformat()))
+    tx.execute(sa.delete(tables.spend).where(_spend.day < clock.days_ago(KEEP_DAYS)))

@@ -358,7 +358,7 @@ memories = Table(
     Column("expires", Double, nullable=False),
     Column("size", BigInteger, nullable=False),
     Column("text", JsonText, nullable=False),
-    Column("is_exposed", Boolean, nullable=False, server_default=sa.true()),
+    Column("is_exposed", Boolean, nullable=False),
     sa.Index("memories_of_audience", "audience", "created"),
     sa.Index("memories_by_expiry", "expires"),
 )

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from datetime import UTC, date, datetime, timedelta
 
 import sqlalchemy as sa
 
+from agentpackage.core import clock
 from agentpackage.core.data import Json
 from agentpackage.core.kpis import DAYS, Totals
 from agentpackage.runtime.store import tables
@@ -40,7 +40,7 @@ _OF_REVISION = Frequent(
 def count(tx: Transaction, run: Run) -> None:
     """For a run that has just ended."""
     assert run.ended
-    day = datetime.fromtimestamp(run.ended, UTC).date().isoformat()
+    day = clock.day(run.ended)
     key = run.agent, day, run.namespace or "", run.revision or 0, run.version[:LONGEST_VERSION]
     tx.totals[key] = tx.totals[key] + _of(run) if key in tx.totals else _of(run)
 
@@ -55,7 +55,9 @@ def of_revision(
     tx: Transaction, agent: str, namespace: str | None, revision: int | None, version: str
 ) -> Totals:
     which = {"agent": agent, "namespace": namespace or "", "revision": revision or 0}
-    row = tx.row(_OF_REVISION, first=_ago(DAYS - 1), version=version[:LONGEST_VERSION], **which)
+    row = tx.row(
+        _OF_REVISION, first=clock.days_ago(DAYS - 1), version=version[:LONGEST_VERSION], **which
+    )
     return Totals(*map(int, row))
 
 
@@ -74,12 +76,7 @@ def summed(
 
 
 def forget_old(tx: Transaction) -> None:
-    tx.execute(sa.delete(tables.totals).where(_rows.day < _ago(KEEP_DAYS)))
-
-
-def _ago(days: int) -> str:
-    today: date = datetime.now(UTC).date()
-    return (today - timedelta(days=days)).isoformat()
+    tx.execute(sa.delete(tables.totals).where(_rows.day < clock.days_ago(KEEP_DAYS)))
 
 
 def _of(run: Run) -> Totals:

@@ -4,8 +4,8 @@ A transaction notes what it adds and removes, and just before it commits the cou
 and the limits checked. So a quota holds at each write.
 
 Runs that have ended make way for what is new, those of the team that has the most first. The rest
-cannot be deleted: open runs, agents and idempotency keys. Of that, a team may have half of what
-the other teams leave, so no number of teams can take it all.
+cannot be deleted: open runs, agents, memories, embeddings, tests and idempotency keys. Of that, a
+team may have half of what the other teams leave, so no number of teams can take it all.
 """
 
 import time
@@ -94,7 +94,7 @@ def store(tx: Transaction, capacity: Callable[[], float]) -> None:
             raise QuotaError(f"this {kind} has {number:,} open runs, of {size:.0f} MiB in all")
         if kind == TEAM and now.kept > free:
             raise QuotaError(
-                f"this team's open runs and agents take up {(now.kept - kept) / 2**20:.0f} MiB, "
+                f"what this team keeps takes up {(now.kept - kept) / 2**20:.0f} MiB, "
                 "which is its share of the platform's storage"
             )
 

@@ -1,7 +1,6 @@
 """Finding the Kindgi agent that a request names, and what its key may do with it."""
 
-from datetime import UTC, datetime
-
+from agentpackage.core import clock
 from agentpackage.core.ceiling import IDENTITY_CODES
 from agentpackage.core.data import Json, without
 from agentpackage.core.text import summary
@@ -47,4 +46,4 @@ def authorize(call: ApiCall, row: Json, *, to_serve: bool) -> None:
 
 
 def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return clock.timestamp("milliseconds")

@@ -14,7 +14,7 @@ from agentpackage.core.plan import Change
 from agentpackage.core.problem import Problem, invalid
 from agentpackage.core.schema import draft_07, schema_of
 from agentpackage.core.text import summary
-from agentpackage.embedded.refusals import RefusalError
+from agentpackage.embedded.refusals import RefusalError, with_problems
 from agentpackage.embedded.routes import shapes
 from agentpackage.embedded.routes.outermind import preflight
 from agentpackage.embedded.routes.route import ApiCall, Reply, Route, out_of_sight
@@ -139,7 +139,7 @@ def _parse(document: Json, call: ApiCall) -> Package:
         if is_as_stored and not PACKAGES.beyond_limits(put(document, RULES, None)):
             package = PACKAGES.parse_unlimited(document)
     if isinstance(package, list):
-        raise _refusal(400, package)
+        raise with_problems(400, package)
     return package
 
 
@@ -189,12 +189,7 @@ def _preflight(call: ApiCall, package: Package, live: Package | None) -> None:
 
 def _refuse(status: int, problems: list[Problem], code: str | None = None) -> None:
     if problems:
-        raise _refusal(status, problems, code)
-
-
-def _refusal(status: int, problems: list[Problem], code: str | None = None) -> RefusalError:
-    rows = [{"code": p.code, "path": p.path, "message": p.message} for p in problems]
-    return RefusalError(status, code or problems[0].code, str(problems[0]), problems=rows)
+        raise with_problems(status, problems, code)
 
 
 def _fingerprint(package: Package) -> str:

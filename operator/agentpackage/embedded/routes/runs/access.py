@@ -114,8 +114,8 @@ class Access:
 
     def run(self, tx: Transaction, run_id: str) -> Run:
         run = runs.get(tx, run_id.lower())
-        is_test = run and run.trial and "runs.test" in self.holder.key.scopes
-        if not is_test or _may_hold_facts(tx, run):
+        trial = run.trial if run and "runs.test" in self.holder.key.scopes else None
+        if not trial or _may_hold_facts(tx, trial):
             self.require("runs.start", "runs.approve")
         if run is None or not self._may_see(run.agent, run.project):
             raise RunError("run-not-found", "there is no such run")
@@ -229,9 +229,10 @@ class Access:
         return self.holder.may_see(ref.removeprefix(PACKAGE_PREFIX), project)
 
 
-def _may_hold_facts(tx: Transaction, run: Run | None) -> bool:
-    """A judge's run too, since it is shown the answer."""
-    return bool(run and run.trial and at(trials.candidate(tx, run.trial), "document.retrieval"))
+def _may_hold_facts(tx: Transaction, trial: str) -> bool:
+    """A judge's run too, since it is shown the answer. A run can outlast its candidate."""
+    candidate = trials.candidate(tx, trial)
+    return not candidate or bool(at(candidate, "document.retrieval"))
 
 
 def _checked(given: Input) -> RunInput:

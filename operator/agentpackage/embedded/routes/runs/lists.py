@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Mapping
 from datetime import UTC, date, datetime
 from typing import NamedTuple
 
+from agentpackage.core import clock
 from agentpackage.core.data import Json
 from agentpackage.core.kpis import FEWEST, Totals
 from agentpackage.embedded.routes.kindgi.reading import page_size
@@ -166,6 +167,6 @@ def _moment(request: ApiRequest, name: str) -> float | None:
 
 def _day(request: ApiRequest, name: str) -> str:
     try:
-        return date.fromisoformat(request.query.get(name, spend.today())).isoformat()
+        return date.fromisoformat(request.query.get(name, clock.day())).isoformat()
     except ValueError:
         raise RunError("bad-input", f"{name}: must be a day, such as 2026-03-01") from None

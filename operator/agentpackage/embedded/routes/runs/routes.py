@@ -10,7 +10,7 @@ from pydantic import Field
 from agentpackage.core.data import Json, digest
 from agentpackage.core.model import Model, Uuid
 from agentpackage.embedded.routes import shapes
-from agentpackage.embedded.routes.route import ApiRequest, Reply, Route, parsed
+from agentpackage.embedded.routes.route import IDEMPOTENCY, ApiRequest, Reply, Route, parsed
 from agentpackage.embedded.routes.runs import lists, wire
 from agentpackage.embedded.routes.runs.access import Access, Input, Wanted
 from agentpackage.runtime.engine.approvals import decide, require_open
@@ -134,6 +134,7 @@ ROUTES = [
         shapes.WholeRun,
         "Start a run, and wait until it ends or needs a person. With wait: false, it answers 202",
         body=StartRun,
+        headers=IDEMPOTENCY,
         status=201,
     ),
     Route(

@@ -2,8 +2,8 @@
 
 import json
 import uuid
-from datetime import UTC, datetime
 
+from agentpackage.core import clock
 from agentpackage.core.data import Json, without
 from agentpackage.embedded.auth import unnamed
 from agentpackage.runtime.engine.approvals import OUTCOMES, TOOL_GATE, why_not_editable
@@ -190,6 +190,4 @@ def _present(**fields: Json) -> dict[str, Json]:
 
 
 def _time(seconds: float | None) -> str | None:
-    if seconds is None:
-        return None
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
+    return None if seconds is None else clock.timestamp("milliseconds", seconds)

@@ -18,6 +18,7 @@ def upgrade() -> None:
         *(sa.Column(name, sa.Double, nullable=False) for name in ("created", "expires")),
         sa.Column("size", sa.BigInteger, nullable=False),
         sa.Column("text", sa.Text, nullable=False),
+        sa.Column("is_exposed", sa.Boolean, nullable=False),
     )
     op.create_table(
         "vectors",

@@ -6,18 +6,14 @@ from alembic import op
 revision, down_revision = "0003", "0002"
 
 NAME = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
-# Postgres's JSON functions refuse a body that holds the character 0. The version comes first in it.
-VERSION = {
-    "sqlite": "json_extract(body, '$.version')",
-    "postgresql": """substring(body from '"version"[:] ?"([^"]*)"')""",
-}
 
 
 def upgrade() -> None:
     op.add_column("agents", sa.Column("origin", sa.Text))
     op.add_column("runs", sa.Column("version", NAME))
     op.add_column("runs", sa.Column("person", NAME))
-    op.execute(f"UPDATE runs SET version = {VERSION[op.get_bind().dialect.name]}")
+    if op.get_bind().dialect.name == "sqlite":  # Only that can hold runs of 0.2.0.
+        op.execute("UPDATE runs SET version = json_extract(body, '$.version')")
     op.create_table(
         "announcements",
         sa.Column("key", NAME, primary_key=True),

@@ -1,4 +1,4 @@
-"""Tool servers and models as resources, who uses each, and which memories are untrusted."""
+"""Tool servers and models as resources, and who uses each."""
 
 import hashlib
 import json
@@ -13,8 +13,6 @@ NAME = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 
 def upgrade() -> None:
-    exposed = sa.Column("is_exposed", sa.Boolean, nullable=False, server_default=sa.true())
-    op.add_column("memories", exposed)
     op.create_table(
         "settings",
         sa.Column("kind", NAME, primary_key=True),
