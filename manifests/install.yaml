@@ -18,7 +18,7 @@ metadata:
   namespace: agentpackage-system
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 ---
 apiVersion: v1
 kind: Secret
@@ -27,7 +27,7 @@ metadata:
   namespace: agentpackage-system
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 type: Opaque
 ---
 apiVersion: v1
@@ -37,7 +37,7 @@ metadata:
   namespace: agentpackage-system
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 type: Opaque
 ---
 apiVersion: v1
@@ -47,7 +47,7 @@ metadata:
   namespace: agentpackage-system
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 data:
   tenant.yaml: |
     escalationRouter: true
@@ -93,7 +93,7 @@ metadata:
   namespace: agentpackage-system
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 data:
   platform.yaml: |
     apiVersion: agentpackage.dev/v1
@@ -124,7 +124,7 @@ metadata:
   namespace: agentpackage-system
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
     agentpackage.dev/keep: 'true'
   annotations:
     helm.sh/resource-policy: keep
@@ -143,7 +143,7 @@ metadata:
   name: agentpackage-operator
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 rules:
   - apiGroups:
       - provisioning.outermind.ai
@@ -259,7 +259,7 @@ metadata:
   name: agentpackage-approver
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 rules:
   - apiGroups:
       - provisioning.outermind.ai
@@ -309,7 +309,7 @@ metadata:
   name: agentpackage-edit
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
     rbac.authorization.k8s.io/aggregate-to-edit: 'true'
 rules:
   - apiGroups:
@@ -364,7 +364,7 @@ metadata:
   name: agentpackage-view
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
     rbac.authorization.k8s.io/aggregate-to-view: 'true'
 rules:
   - apiGroups:
@@ -409,7 +409,7 @@ metadata:
   name: agentpackage-tools-edit
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
     rbac.authorization.k8s.io/aggregate-to-edit: 'true'
 rules:
   - apiGroups:
@@ -433,7 +433,7 @@ metadata:
   name: agentpackage-responder
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 rules:
   - apiGroups:
       - agentpackage.dev
@@ -474,7 +474,7 @@ metadata:
   name: agentpackage-user
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 rules:
   - apiGroups:
       - agentpackage.dev
@@ -489,7 +489,7 @@ metadata:
   name: agentpackage-supervisor
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 rules:
   - apiGroups:
       - agentpackage.dev
@@ -526,7 +526,7 @@ metadata:
   name: agentpackage-operator
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -543,7 +543,7 @@ metadata:
   namespace: agentpackage-system
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 rules:
   - apiGroups:
       - ''
@@ -606,7 +606,7 @@ metadata:
   namespace: agentpackage-system
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 rules:
   - apiGroups:
       - coordination.k8s.io
@@ -624,7 +624,7 @@ metadata:
   namespace: agentpackage-system
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -641,7 +641,7 @@ metadata:
   namespace: agentpackage-system
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -658,7 +658,7 @@ metadata:
   namespace: agentpackage-system
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   selector:
     app.kubernetes.io/name: agentpackage
@@ -675,7 +675,7 @@ metadata:
   namespace: agentpackage-system
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
     app.kubernetes.io/component: operator
 spec:
   selector:
@@ -693,7 +693,7 @@ metadata:
   namespace: agentpackage-system
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   replicas: 1
   strategy:
@@ -720,7 +720,7 @@ spec:
       enableServiceLinks: false
       containers:
         - name: platform
-          image: agentpackage:0.2.0
+          image: agentpackage:0.3.0
           imagePullPolicy: IfNotPresent
           securityContext:
             allowPrivilegeEscalation: false
@@ -797,7 +797,7 @@ metadata:
   namespace: agentpackage-system
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   replicas: 1
   selector:
@@ -823,7 +823,7 @@ spec:
       enableServiceLinks: false
       containers:
         - name: operator
-          image: agentpackage:0.2.0
+          image: agentpackage:0.3.0
           imagePullPolicy: IfNotPresent
           securityContext:
             allowPrivilegeEscalation: false
@@ -890,7 +890,7 @@ metadata:
   name: agentpackage-lease
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   matchingPrecedence: 250
   priorityLevelConfiguration:
@@ -919,7 +919,7 @@ metadata:
   name: agentpackage-operator
   labels:
     app.kubernetes.io/name: agentpackage
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   matchingPrecedence: 950
   priorityLevelConfiguration:

@@ -1,3 +1,3 @@
 """A Kubernetes operator that keeps hosted AI agents equal to what Git declares."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

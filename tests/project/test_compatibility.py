@@ -4,6 +4,7 @@ import json
 import math
 import shutil
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import pytest
@@ -14,8 +15,10 @@ from agentpackage.runtime.store.sqlite import FILE_NAME
 from hack.crds import PRESERVE, RULES, crds
 from hack.generate import NAMESPACE
 from hack.office import Office
+from hack.postgres import program, sql
 from hack.scripted_model import ScriptedModel
 from tests.project.snapshot import (
+    DUMP,
     MODEL_URL,
     PAYMENT,
     RELEASES,
@@ -23,9 +26,10 @@ from tests.project.snapshot import (
     TOOLS_URL,
     URL,
     namespace_of,
+    office_of,
 )
 from tests.support.backup import AS_RESTORER
-from tests.support.documents import edited
+from tests.support.documents import edited, load
 from tests.support.embedded import Embedded
 from tests.support.proxy import proxy_to
 from tests.support.runs import Runner
@@ -34,6 +38,8 @@ from tests.support.team import Handle, condition, reason
 EACH_RELEASE = pytest.mark.parametrize(
     "release", sorted(RELEASES.iterdir()), ids=lambda path: path.name
 )
+# The stored approval would have expired by now.
+NEVER_DUE = "UPDATE approvals SET due = NULL"
 LOWER = ("minimum", "minLength", "minItems", "minProperties")
 UPPER = ("maximum", "maxLength", "maxItems", "maxProperties")
 FIXED = (
@@ -66,20 +72,27 @@ def test_stored_resources_reconcile_with_no_platform_write(
     embedded.data.mkdir()
     shutil.copy(release / FILE_NAME, embedded.data)
     shutil.copy(release / "tenant.yaml", embedded.file)
-    with closing(embedded.start()), proxy_to(embedded.url) as proxy:
+    embedded.tenant = load(embedded.file)
+    own, *others = embedded.tenant["keys"]
+    embedded.edit_tenant({"keys": [own | {"scopes": [*own["scopes"], "tools.configure"]}, *others]})
+    with closing(embedded.start()), proxy_to(embedded.url) as proxy, office_of(release):
         team = new_team(proxy.url, embedded)
         team.add_namespace(name=namespace)
         platform, *resources = stored(release / "resources.json", proxy.url)
         team.put_secret(at(platform, "spec.outermind.keySecret.name"), embedded.key, NAMESPACE)
         operator.stop()
+        home = {"AgentToolServer": NAMESPACE, "AgentModel": NAMESPACE}
         agents = [
-            create_with_status(cluster, edited(resource, {"metadata.namespace": namespace}))
-            for resource in resources
+            create_with_status(
+                cluster, edited(one, {"metadata.namespace": home.get(one["kind"], namespace)})
+            )
+            for one in resources
         ]
         stops = stored(release / "stops.json", proxy.url)
         team.locks += [create_with_status(cluster, stop) for stop in stops]
         for revision in stored(release / "revisions.json", proxy.url):
-            cluster.call("POST", AGENT_REVISION.path(namespace), revision, AS_RESTORER).checked()
+            path = AGENT_REVISION.path(at(revision, "metadata.namespace"))
+            cluster.call("POST", path, revision, AS_RESTORER).checked()
         causes = {agent: [r["spec"]["cause"] for r in agent.revisions()] for agent in agents}
         default = Handle(cluster, platform).create()
         try:
@@ -94,24 +107,39 @@ def test_stored_resources_reconcile_with_no_platform_write(
                 assert after["history"] == before["history"]
                 revisions = agent.has_revisions(*causes[agent] or ["Adopt"])
                 assert revisions[-1]["applied"] == before["applied"]
-            assert proxy.writes == []
+            # To ask what a tool server offers is a POST too, and stores nothing.
+            assert {write.request.path.rpartition("/")[2] for write in proxy.writes} <= {"offer"}
         finally:
+            for connector in (one for one in agents if one.manifest["kind"] in home):
+                connector.delete()
             default.delete()
 
 
 @pytest.mark.parametrize("folder", sorted(RELEASES.glob("*/running")), ids=lambda p: p.parent.name)
 def test_a_stored_run_goes_on_from_its_approval(folder, tmp_path):
+    shutil.copytree(folder, data := tmp_path / "data")
+    approvals = max(data.glob("*.sqlite"))  # 0.2.0 had a file for runs.
+    with closing(sqlite3.connect(approvals)) as db, db:
+        db.execute(NEVER_DUE)
+    goes_on(folder, tmp_path)
+
+
+@pytest.mark.parametrize("dump", sorted(RELEASES.glob(f"*/{DUMP}")), ids=lambda p: p.parent.name)
+def test_so_does_one_on_postgres(dump, postgres_url, tmp_path):
+    restore = "--no-psqlrc", "--set=ON_ERROR_STOP=1", f"--file={dump}", postgres_url
+    subprocess.run([program("psql"), *restore], check=True)
+    sql(postgres_url, NEVER_DUE)
+    goes_on(dump.parent / "running", tmp_path, postgres_url)
+
+
+def goes_on(folder, tmp_path, database=None):
     run = json.loads((folder / "run.json").read_text())
     with ScriptedModel(SCRIPT) as model, Office() as office:
-        platform = Runner(tmp_path, model.url, office.url)
+        platform = Runner(tmp_path, model.url, office.url, database)
         tenant = (folder / "tenant.json").read_text()
         platform.file.write_text(
             tenant.replace(MODEL_URL, model.url).replace(TOOLS_URL, office.url)
         )
-        shutil.copytree(folder, platform.data)
-        approvals = max(platform.data.glob("*.sqlite"))  # 0.2.0 had a file for runs.
-        with closing(sqlite3.connect(approvals)) as db, db:
-            db.execute("UPDATE approvals SET due = NULL")  # It would have expired by now.
         with closing(platform.start()):
             assert only_like(run, platform.shown(run)) == run
             assert platform.decided(run)["status"] == "completed"
