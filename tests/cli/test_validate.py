@@ -34,6 +34,16 @@ def test_a_problem_has_a_file_line_and_column(agentpkg, broken):
     )
 
 
+@pytest.mark.parametrize("kind", ["kind: AgentToolserver", ""])
+def test_a_misspelt_or_missing_kind_is_not_taken_for_another(agentpkg, tmp_path, kind):
+    text = (EXAMPLES / "connectors" / "office.yaml").read_text()
+    (tmp_path / "a.yaml").write_text(text.replace("kind: AgentToolServer", kind))
+    done = agentpkg("validate", "a.yaml")
+    [problem] = done.stdout.splitlines()
+    assert done.returncode == 1
+    assert "kind: must be one of AgentPackage, AgentDefinition, AgentToolServer, " in problem
+
+
 def test_json_has_the_paths_of_the_file_given(agentpkg):
     documents = [
         package({"metadata.version": "x"}),

@@ -35,6 +35,7 @@ def converted(name, data, most=1000, **wishes):
             '# Sheet\n\nItem,€\n"Taxi, one",45',
         ),
         ("a.csv", "Item;€\r\nTaxi;45\r\n".encode("utf-8-sig"), "Item;€\nTaxi;45"),
+        ("a.csv", b"Item;Days\rTaxi;45\r", "Item;Days\nTaxi;45"),
         ("a.txt", TOTAL.encode("utf-16"), TOTAL),
     ],
     ids=lambda value: value if isinstance(value, str) and value.startswith("a.") else "",

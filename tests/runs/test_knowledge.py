@@ -97,9 +97,10 @@ def test_the_index_follows_the_folder(folder, found):
     assert found("Acme") == []
 
 
-def test_a_file_from_windows_is_the_same_and_one_that_is_not_utf_8_is_named(folder, found):
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_a_file_from_another_system_is_the_same_and_one_not_in_utf_8_is_named(folder, found, end):
     clean = found("Acme Müller")
-    (folder / "terms.md").write_bytes(TERMS.replace("\n", "\r\n").encode("utf-8-sig"))
+    (folder / "terms.md").write_bytes(TERMS.replace("\n", end).encode("utf-8-sig"))
     (folder / "old.txt").write_bytes(TERMS.encode("cp1252"))
     assert found("Acme Müller") == clean
     assert found.faults == ["old.txt is not UTF-8 text"]

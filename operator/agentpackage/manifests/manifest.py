@@ -36,6 +36,12 @@ DEFINITION_MARKS = {
 COMMON_MARKS = {"id", "version", "tools"}
 # Ours, but not agents.
 OTHER_KINDS = (AGENT_PLATFORM.kind, AGENT_REVISION.kind, AGENT_STOP.kind)
+_OUR_KINDS = (
+    PACKAGE_KIND.api.kind,
+    DEFINITION_KIND.api.kind,
+    *(kind.api.kind for kind in CONNECTOR_KINDS),
+    *OTHER_KINDS,
+)
 RESOURCE_MARKS = ("spec.package", "spec.sync", "metadata.namespace", "metadata.labels")
 
 _OUR_WORDS = re.compile(
@@ -80,6 +86,9 @@ class Manifest(Generic[Doc]):
     def parsed(self) -> Doc | list[Problem]:
         if self.resource is None:
             return self.kind.format.parse(self.document)
+        if self.kind is DEFINITION_KIND and self.source.value.get("kind") != self.kind.api.kind:
+            # Its spec may be that of any kind, so nothing can be said of it.
+            return [Problem("unsupported_kind", "kind", f"must be one of {', '.join(_OUR_KINDS)}")]
         parsed, problems = self.resource.parse(), list(self._envelope())
         if not isinstance(parsed, list):
             return problems or parsed
@@ -97,8 +106,6 @@ class Manifest(Generic[Doc]):
         value, api = self.source.value, self.kind.api
         if self.kind is not PACKAGE_KIND and value.get("apiVersion") != api.api_version:
             yield Problem("unsupported_api_version", "apiVersion", f"must be {api.api_version}")
-        elif self.kind is DEFINITION_KIND and value.get("kind") != api.kind:
-            yield Problem("unsupported_kind", "kind", f"must be {api.kind}")
         yield from admission.problems(value, Status)
 
 

@@ -103,7 +103,7 @@ class Folder(Source):
         try:
             data = await asyncio.to_thread(path.read_bytes)
             if File(name, "", "").kind == "text":
-                return decoded(data, None, errors="strict").replace("\r\n", "\n"), None
+                return decoded(data, None, errors="strict"), None
         except UnicodeDecodeError:
             return "", "is not UTF-8 text"
         except OSError as error:

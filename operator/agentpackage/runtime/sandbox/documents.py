@@ -58,7 +58,7 @@ def convert(kind: str, encoded: str, charset: str | None, most: int, **wishes: J
 
 
 def _plain(data: bytes, charset: str | None, _as_records: bool) -> Iterator[str]:
-    yield decoded(data, charset, errors="strict").replace("\r\n", "\n")
+    yield decoded(data, charset, errors="strict")
 
 
 def _html(data: bytes, charset: str | None, _as_records: bool) -> Iterator[str]:

@@ -102,7 +102,7 @@ def _leaf(part: Message) -> Iterator[str | dict[str, Json]]:
     name = headers.file_name(part)
     if kind in ("text/plain", "text/html") and part.get_content_disposition() != "attachment":
         text = decoded(data, charset)
-        yield (html_as_text(text) if kind == "text/html" else text).replace("\r\n", "\n").strip()
+        yield (html_as_text(text) if kind == "text/html" else text).strip()
     elif name.lower().endswith(".eml"):
         yield from _forwarded(message_from_bytes(data))
     else:

@@ -1,6 +1,7 @@
 """Bytes and HTML as the text that a mail program would show."""
 
 import codecs
+import io
 import re
 
 import webencodings
@@ -21,12 +22,13 @@ _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 
 
 def decoded(data: bytes, label: str | None, errors: str = "replace") -> str:
-    """It raises LookupError for a label that nobody knows."""
+    """Its lines end in LF. It raises LookupError for a label that nobody knows."""
     label = "utf-8" if label in _NO_CHARSET else str(label)
     known = webencodings.lookup(label)
     name = known.codec_info.name if known and known.name != "replacement" else label
     codec = codecs.lookup(_WINDOWS.get(name, name))
-    return webencodings.decode(data, webencodings.Encoding(name, codec), errors)[0]
+    text, _ = webencodings.decode(data, webencodings.Encoding(name, codec), errors)
+    return io.StringIO(text, newline=None).read()
 
 
 def html_as_text(html: str) -> str:
