@@ -136,7 +136,7 @@ def test_the_sdk_understands_our_refusals(platform, sdk):
     attempts = {
         "no agent": lambda: sdk.runs.start(agent="legal.absent", input=GO),
         "userMessage": lambda: sdk.runs.start(agent=READER, input={}),
-        "no model": lambda: sdk.runs.start(agent=READER, input=GO),
+        "is known to meet": lambda: sdk.runs.start(agent=READER, input=GO),
         "no such run": lambda: sdk.runs.get(uuid.uuid4()),
         "no such approval": lambda: sdk.approvals.get(uuid.uuid4()),
         "cannot filter by flowId": lambda: sdk.runs.list(flow_id="other"),
