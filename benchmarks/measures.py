@@ -40,12 +40,13 @@ def command_line() -> dict[str, float]:
 def convergence(bench: Rig, contender: str) -> Usage:
     process = bench.contender(contender)
     try:
-        usage = bench.converge(process)
+        # Under this load, kopf leaves a few packages untouched.
+        usage = bench.converge(process, may_stall=contender == "textbook")
     finally:
         process.stop(signal.SIGTERM if contender == "operator" else signal.SIGKILL)
     writes = ", ".join(f"{number / bench.size:.2f} {kind}" for kind, number in usage.writes.items())
     cpu = ", ".join(f"{name} {seconds:.1f}" for name, seconds in usage.cpu_seconds.items())
-    print(f"{contender}, {bench.size:,} packages: {usage.seconds:.1f} s, {usage.peak_mib:.0f} MiB")
+    print(f"{contender}, {usage.ready:,} packages: {usage.seconds:.1f} s, {usage.peak_mib:.0f} MiB")
     print(f"  writes for each: {writes}\n  CPU seconds: {cpu}")
     print(f"  the platform's peak memory: {peak_mib(bench.platform):.0f} MiB")
     database = bench.stack.cluster.folder / "etcd" / "member" / "snap" / "db"

@@ -9,7 +9,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.request import Request, urlopen
@@ -28,6 +28,7 @@ from hack.stack import Stack, embedded_key, local_stack
 from hack.tools import ROOT
 
 UNLIMITED = 1_000_000
+STALL_SECONDS = 120
 EXAMPLE = files.read(ROOT / "examples" / "agents" / "invoice-desk.yaml")[0].value
 TEMPLATE = put(EXAMPLE, "spec.tools.grant", ["search_knowledge_base", "reply_email"])
 # Prose from the project's own licence, so that it compresses as real instructions do.
@@ -42,6 +43,7 @@ def package(number: int, characters: int = 2000) -> Json:
 
 @dataclass(frozen=True)
 class Usage:
+    ready: int
     seconds: float
     peak_mib: float
     writes: Counter[str]
@@ -68,8 +70,11 @@ class Rig:
         log = self.stack.cluster.folder / f"{name}.log"
         return Process([sys.executable, "-m", f"benchmarks.{name}"], log, self.operator.env | env)
 
-    def converge(self, process: Process) -> Usage:
-        """From the start of the process until a watch has seen every package Ready."""
+    def converge(self, process: Process, may_stall: bool = False) -> Usage:
+        """From the start of the process until a watch has seen every package Ready.
+
+        If it stalls, the clock ends at the last package that did go Ready.
+        """
         cluster, ready = self.stack.cluster, set[bytes]()
         servers = {
             "kube-apiserver": cluster.api_server,
@@ -81,19 +86,22 @@ class Rig:
             {name: cpu_seconds(p.pid) for name, p in servers.items()},
         )
         listing = cluster.call("GET", f"{AGENT_PACKAGE.path()}?limit=1").json
-        started = time.monotonic()
+        started, seconds = time.monotonic(), 0.0
         process.start()
-        for event in self._events(listing["metadata"]["resourceVersion"]):
-            if b'"reason":"Synced"' in event:
-                ready.update(re.findall(rb'"uid":"([^"]+)"', event))
-            if len(ready) == self.size:
-                break
-        seconds = time.monotonic() - started
+        with suppress(TimeoutError):
+            for event in self._events(listing["metadata"]["resourceVersion"]):
+                if b'"reason":"Synced"' in event:
+                    ready.update(re.findall(rb'"uid":"([^"]+)"', event))
+                    seconds = time.monotonic() - started
+                if len(ready) == self.size:
+                    break
+        if len(ready) < self.size and not may_stall:
+            raise TimeoutError(f"only {len(ready):,} of {self.size:,} packages went Ready")
         used = {
             "itself": cpu_seconds(process.pid),
             **{name: cpu_seconds(p.pid) - cpu[name] for name, p in servers.items()},
         }
-        return Usage(seconds, peak_mib(process), self._settled_writes() - writes, used)
+        return Usage(len(ready), seconds, peak_mib(process), self._settled_writes() - writes, used)
 
     def _events(self, version: str) -> Iterator[bytes]:
         """Not decoded, to leave the CPU to the others. A busy API server drops watches."""
@@ -101,7 +109,7 @@ class Rig:
         while True:
             url = f"{cluster.url}{AGENT_PACKAGE.path()}?watch=1&resourceVersion={version}"
             request = Request(url, headers={"Authorization": f"Bearer {cluster.token}"})
-            with urlopen(request, context=cluster.tls, timeout=600) as events:
+            with urlopen(request, context=cluster.tls, timeout=STALL_SECONDS) as events:
                 for event in events:
                     # After a 410 it starts anew. The ADDED events then come in no order of version.
                     seen = re.match(rb'{"type":"MODIFIED".*?"resourceVersion":"(\d+)"', event)
