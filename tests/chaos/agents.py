@@ -1,6 +1,6 @@
 """What the run knows to be true of each agent, apart from anything that the operator says."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from agentpackage.core.data import at
 from tests.support.documents import definition_resource, package_resource
@@ -20,6 +20,7 @@ class Agent:
     approved_cap: int = 0
     handle: object = None
     was_replaced: bool = False
+    console_edits: list = field(default_factory=list)  # when each was made
     # Switched off on the platform; and whether the operator has shown that it saw that.
     is_halted: bool = False
     halt_was_seen: bool = False
@@ -27,6 +28,12 @@ class Agent:
     @property
     def is_guarded(self):
         return self.team is self.platform.team
+
+    @property
+    def was_overtaken(self):
+        """An edit that beats the read-back looks the same as a write that did not take."""
+        wire = self.platform.wire
+        return any(wire.was_reading_back(self.name, moment) for moment in self.console_edits)
 
     @property
     def version(self):

@@ -85,6 +85,9 @@ class Run:
             if agent.handle and agent.handle.get():
                 agent.is_halted = agent.halt_was_seen = False
                 agent.handle.start()
+                if reason(agent.handle.status) == "NotConverging":  # Do as its message says.
+                    agent.handle.annotate(names.SYNC, "again")
+                    self.done["overtaken"] += 1
 
         def not_yet_as_declared():
             for agent in (agent for agent in self.agents if agent.handle and agent.handle.get()):
@@ -151,6 +154,7 @@ class Run:
 
     def _console(self, agent):
         agent.edit_in_console()
+        agent.console_edits.append(time.monotonic())
 
     def _halt(self, agent):
         resource = agent.handle.get()
@@ -243,6 +247,8 @@ def _is_right(agent, resource):
     may_wait = agent.is_guarded or not agent.live()
     if reason(status) == "AwaitingApproval":
         return may_wait and not agent.is_as_declared()
+    if reason(status) == "NotConverging":
+        return agent.was_overtaken and not agent.is_as_declared()
     drifted = condition(status, "Drifted")["status"]
     if reason(status) != "Synced" or status["appliedVersion"] != agent.version:
         return False

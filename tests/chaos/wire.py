@@ -8,6 +8,7 @@ import aiohttp
 from aiohttp import web
 
 from agentpackage.core.data import at
+from agentpackage.core.switching_off import PAUSES
 from tests.support.habits import LAG_SECONDS
 from tests.support.hostile import MARK
 from tests.support.proxy import answer, cut_short, drop, endless, forward, web_page
@@ -45,6 +46,10 @@ class Wire:
     def lag(self):
         """For some seconds, an agent that was just written reads as it did before."""
         self._lags_until = time.monotonic() + 5
+
+    def was_reading_back(self, agent, moment):
+        """Whether the operator may still have been reading back its last write to the agent."""
+        return agent in self._written_at and 0 < moment - self._written_at[agent] < sum(PAUSES)
 
     def break_calls(self, name):
         self._fault, self._times = (
