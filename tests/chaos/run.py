@@ -174,7 +174,13 @@ class Run:
         agent.handle.stop()
 
     def _start(self, agent):
-        agent.handle.start()
+        try:
+            agent.handle.start()
+        except RuntimeError as error:
+            # Until the finalizer is back, admission cannot tell a start from another replace.
+            if not (agent.was_replaced and "a stop that the operator has yet to see" in str(error)):
+                raise
+            self.done["start refused"] += 1
 
     def _watch_invariants(self):
         statuses = {
