@@ -47,6 +47,8 @@ class Cache:
         # Those among them that are tool servers or models.
         self.connectors: dict[str, CachedResource] = {}
         self.platforms: dict[str, Platform] = {}
+        # Each one's last valid spec, which stays when it is deleted.
+        self.last_known: dict[str, PlatformSpec] = {}
         self.labels: dict[str, dict[str, str]] = {}
         self.stops: dict[str, Json] = {}
         self.references = References(self.claimants)
@@ -101,7 +103,8 @@ class Cache:
             yield namespace, self.tenant(platform, target or declared)
 
     def tenant(self, platform: str, target: Target | str) -> Tenant:
-        spec = self.spec(platform)
+        """An agent stays in its tenant when its AgentPlatform is deleted, or becomes invalid."""
+        spec = self.last_known.get(platform)
         return Tenant.at(target, spec.tenant if spec else None)
 
     def uids(self, api: ResourceType) -> set[str]:
@@ -181,6 +184,8 @@ class Cache:
         self.platforms.pop(name, None)
         if platform:
             self.platforms[name] = platform
+        if spec := self.spec(name):
+            self.last_known[name] = spec
         if self.listener:
             self.listener.platform_changed(name, old_spec)
 

@@ -102,7 +102,7 @@ class Services:
         """A deleted AgentPlatform still serves to switch off what was applied through it."""
         is_known = resource.has_finalizer or resource.status.applied
         if is_known and resource.is_switching_off and claim.platform not in self.cache.platforms:
-            return self.last_known.get(claim.platform)
+            return self.cache.last_known.get(claim.platform)
         return self.cache.spec(claim.platform)
 
     def tombstone_of(self, claim: Claim, target: str) -> Tombstone | None:

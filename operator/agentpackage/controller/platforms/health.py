@@ -63,7 +63,7 @@ class HealthChecks:
         if isinstance(spec := platform.parsed, list):
             problems = "; ".join(map(str, spec))
             return Reason.INVALID, f"Nothing is sent until this is fixed: {problems}"
-        await self._services.last_known.remember(name, spec)
+        await self._services.last_known.save(name, spec)
         probes = (self._probe_endpoint(name, spec, kind) for kind in AGENT_KINDS)
         errors = [error for found in await asyncio.gather(*probes) for error in found]
         if not errors:

@@ -1,4 +1,4 @@
-"""The last valid spec of each AgentPlatform, for switching its agents off once it is deleted.
+"""Stores each AgentPlatform's last valid spec, to know its agents and switch them off without it.
 
 A GitOps tool prunes a platform and its agents in any order. A finalizer on the platform would put
 them in order, but it would also hang an uninstall, and need the right to edit every ceiling.
@@ -23,21 +23,16 @@ NAME = "agentpackage-platforms"
 class LastKnownPlatforms:
     def __init__(self, kube: Kube, namespace: str, cache: Cache) -> None:
         self._stored, self._cache = ConfigMap(kube, namespace, NAME), cache
-        self._specs: dict[str, PlatformSpec] = {}
         self._unsaved: set[str] = set()
-
-    def get(self, name: str) -> PlatformSpec | None:
-        return self._specs.get(name)
 
     async def load(self) -> None:
         stored = await persistently(f"read the ConfigMap {NAME}", self._stored.read)
         for name, text in stored.items():
             if not isinstance(spec := check_live(PlatformSpec, json.loads(text)), list):
-                self._specs[name] = spec
+                self._cache.last_known.setdefault(name, spec)
 
-    async def remember(self, name: str, spec: PlatformSpec) -> None:
-        """If it cannot be stored, it is still known until this term as leader ends."""
-        self._specs[name] = spec
+    async def save(self, name: str, spec: PlatformSpec) -> None:
+        """If that fails, the spec is known only for as long as this process runs."""
         text = spec.model_dump_json(by_alias=True, exclude_unset=True)
         try:
             if (stored := await self._stored.read()).get(name) != text:

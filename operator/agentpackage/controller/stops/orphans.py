@@ -21,7 +21,7 @@ async def keep_off(
 ) -> str | None:
     """Why it may still run, or None. An agent that cannot be read is switched off only once."""
     kind = BY_NAME[agent.kind]
-    spec = services.cache.spec(origin.platform) or services.last_known.get(origin.platform)
+    spec = services.cache.last_known.get(origin.platform)
     if not (spec and (endpoint := kind.endpoint(spec)) and endpoint.url == agent.url):
         return MOVED.format(origin.platform)
     connection = services.connections.get(origin.platform, spec, kind.vendor)

@@ -1,0 +1,106 @@
+"""Two tenants at one URL, as on a vendor's platform, where the key says which is meant."""
+
+from contextlib import closing
+
+import pytest
+
+from hack.processes import until
+from tests.support.embedded import Embedded, serving
+from tests.support.proxy import forward, proxy_to
+from tests.support.team import failures, reason, tombstones
+
+ORPHAN = {"spec.sync.onDelete": "Orphan"}
+
+
+@pytest.fixture
+def second(embedded, proxy, tmp_path):
+    """The platform that `proxy` leads to, for a request with its key."""
+    with closing(Embedded(tmp_path / "second")) as platform:
+        platform.key = "the-second-tenants-key"
+        platform.edit_tenant({"keys": [{**embedded.tenant["keys"][0], "token": platform.key}]})
+        with proxy_to(platform.start().url) as onward:
+
+            async def by_key(exchange):
+                if platform.key in str(list(exchange.request.headers.values())):
+                    exchange.proxy = onward
+                return await forward(exchange)
+
+            proxy.fault = by_key
+            yield platform
+
+
+@pytest.fixture
+def neighbour(team, proxy, second, new_team):
+    neighbour = new_team(proxy.url, second)
+    neighbour.platform.becomes("Synced")
+    return neighbour
+
+
+@pytest.fixture(params=["while the operator runs", "while it is down"])
+def delete_platform(request, team, operator):
+    def delete(*agents):
+        if request.param == "while it is down":
+            operator.stop()
+        team.platform.delete()
+        if not operator.is_running:
+            operator.start_and_wait()
+        for agent in agents:
+            agent.sync()
+            agent.drifts("Unknown")
+
+    return delete
+
+
+def applied(*agents):
+    for agent in agents:
+        agent.becomes("Synced")
+    return agents
+
+
+def test_each_has_its_own_names_and_mailboxes(team, neighbour, embedded, second):
+    ours, _ = applied(team.package(), neighbour.package())
+    ours.stop().becomes("Stopped")
+    assert (embedded.agent()["isActive"], second.agent()["isActive"]) == (False, True)
+
+
+def test_a_platform_that_names_no_tenant_may_be_either(team, neighbour):
+    neighbour.configure({"tenant": None})
+    applied(team.package())
+    theirs = neighbour.package()
+    theirs.becomes("NameConflict")
+    other = neighbour.package({"metadata.name": "other-desk"})
+    assert failures(other.becomes("CeilingExceeded")) == {
+        ("Ceiling", "mailbox_taken", "spec.mailbox.address")
+    }
+
+
+@pytest.mark.parametrize("is_deleted_too", [False, True])
+def test_an_agent_whose_platform_is_deleted_takes_nothing_from_the_other_tenant(
+    team, neighbour, delete_platform, is_deleted_too
+):
+    [ours] = applied(team.package())
+    delete_platform(ours)
+    if is_deleted_too:
+        ours.delete()
+    assert reason(neighbour.package().sync()) == "Synced"
+
+
+def test_it_is_switched_off_though_the_other_tenant_has_a_namesake(
+    team, neighbour, embedded, second, delete_platform
+):
+    ours, _ = applied(team.definition(), neighbour.definition())
+    delete_platform(ours)
+    ours.delete()
+    assert (serving(embedded), serving(second)) == (None, "1.0.0")
+
+
+def test_its_tombstone_does_not_replace_that_of_the_other_tenants_orphan(
+    team, neighbour, cluster, delete_platform
+):
+    ours, theirs = applied(team.package(), neighbour.package(ORPHAN))
+    theirs.delete()
+    delete_platform(ours)
+    ours.delete()
+    left = until(lambda: tombstones(cluster, team.namespace), "our tombstone")
+    left += tombstones(cluster, neighbour.namespace)
+    assert [t["spec"]["former"].get("tenant") for t in left] == [team.name, neighbour.name]
