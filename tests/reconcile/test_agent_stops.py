@@ -6,7 +6,7 @@ import pytest
 
 from agentpackage.controller.scheduling.queue import WORKERS, Lane
 from agentpackage.controller.stops.controller import _record
-from agentpackage.controller.stops.holds import AgentKey, Whereabouts
+from agentpackage.controller.stops.roll import Agent
 from agentpackage.resources import names
 from hack import web
 from hack.processes import until
@@ -317,11 +317,11 @@ def test_an_agent_is_not_counted_as_off_while_that_is_in_doubt(team, desk, proxy
 
 
 def test_the_record_gives_each_namespace_an_equal_share_of_its_size():
-    agents = {
-        AgentKey("AgentDefinition", "url", name): Whereabouts("default", "url", namespace, "r")
+    agents = [
+        Agent("AgentDefinition", "url", name, "default", "url", namespace, "r")
         for namespace, length, count in (("greedy", 1000, 2000), ("modest", 10, 5000))
         for name in (str(number).rjust(length, "x") for number in range(count))
-    }
+    ]
     record = _record(agents)
     kept = {group["namespace"]: len(group["names"]) for group in record}
     assert kept["modest"] == 5000

@@ -104,3 +104,39 @@ def test_its_tombstone_does_not_replace_that_of_the_other_tenants_orphan(
     left = until(lambda: tombstones(cluster, team.namespace), "our tombstone")
     left += tombstones(cluster, neighbour.namespace)
     assert [t["spec"]["former"].get("tenant") for t in left] == [team.name, neighbour.name]
+
+
+def test_a_stop_for_one_tenant_leaves_the_namesake_in_the_other(team, neighbour, embedded, second):
+    _, theirs = applied(team.package(), neighbour.package())
+    assert team.lock().becomes("Stopped")["matched"] == 1
+    assert reason(theirs.sync()) == "Synced"
+    assert (embedded.agent()["isActive"], second.agent()["isActive"]) == (False, True)
+
+
+@pytest.mark.parametrize("orphans", [1, 2])
+def test_a_stop_for_both_reaches_each_namesake(
+    team, neighbour, embedded, second, operator, orphans
+):
+    marked = {"metadata.labels": (labels := {"incident": team.name})}
+    for agent in applied(team.package(ORPHAN, marked), neighbour.package(ORPHAN, marked))[:orphans]:
+        agent.delete()
+    platforms = embedded, second
+
+    status = team.lock(platform=None, selector={"matchLabels": labels}).becomes("Stopped")
+
+    assert [platform.agent()["isActive"] for platform in platforms] == [False, False]
+    assert (status["matched"], status["off"]) == (2, 2)
+    operator.stop()
+    for platform in platforms:
+        platform.console({"spec.agent.isActive": True})
+    operator.start_and_wait()
+    until(lambda: not any(platform.agent()["isActive"] for platform in platforms), "both to be off")
+
+
+def test_a_stop_holds_its_agent_under_the_tenants_new_name(team):
+    [ours] = applied(team.package({"metadata.labels": {"tier": "mail"}}))
+    stop = team.lock(selector={"matchLabels": {"tier": "mail"}})
+    stop.becomes("Stopped")
+    ours.delete()
+    team.configure({"tenant": f"{team.name}-renamed"})
+    team.package().becomes("Stopped")

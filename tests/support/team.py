@@ -159,8 +159,9 @@ class Team:
         spec = {
             "outermind": {"url": f"{url}/api", "exportPath": EXPORT_PATH, "keySecret": secret},
             "kindgi": {"url": url, "projectId": project, "keySecret": secret},
-            # tests/defaults has what a default install does. Ports are used again, names are not.
+            # tests/defaults has what a default install does.
             "approval": "Never",
+            # Ports are used again, names are not.
             "tenant": self.name,
             "checkIntervalSeconds": 1,
             "requestsPerSecond": 500,
@@ -207,9 +208,9 @@ class Team:
         return self.own(definition_resource(), *edits).create()
 
     def lock(self, **spec):
-        """An AgentStop. It covers only this team's platform."""
+        """An AgentStop. It covers only this team's platform, unless `platform` is None."""
         head = {"apiVersion": "agentpackage.dev/v1", "kind": "AgentStop"}
-        spec = {"reason": "an incident", "platform": self.name, **spec}
+        spec = edited({"reason": "an incident", "platform": self.name}, spec)
         self.locks.append(
             stop := Handle(
                 self.cluster, {**head, "metadata": {"name": unique("lock")}, "spec": spec}

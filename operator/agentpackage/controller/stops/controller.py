@@ -5,7 +5,7 @@ import logging
 import math
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from agentpackage.controller import metrics
@@ -18,8 +18,9 @@ from agentpackage.controller.status.conditions import (
     readiness,
     unless_a_repeat,
 )
-from agentpackage.controller.stops.holds import AgentKey, Stop, Whereabouts
+from agentpackage.controller.stops.holds import Stop
 from agentpackage.controller.stops.orphans import MOVED, keep_off
+from agentpackage.controller.stops.roll import Agent, Roll
 from agentpackage.controller.tombstones.tombstone import Tombstone
 from agentpackage.core.data import Json, at
 from agentpackage.core.reason import Reason
@@ -51,7 +52,7 @@ class StopController:
         # Set whenever something that its status depends on may have changed.
         self.changed = asyncio.Event()
         # Each agent that has no resource: why it may run, and when it is next looked at.
-        self._orphans: dict[AgentKey, tuple[str | None, float]] = {}
+        self._orphans: dict[Agent, tuple[str | None, float]] = {}
 
     async def run(self) -> None:
         try:
@@ -110,7 +111,7 @@ class StopController:
     async def _report(self, raw: Json) -> None:
         stop, old = self.stop, raw.get("status", {})
         self._cover_orphans()
-        members = dict(self._members())
+        members, held = dict(self._members()), _record(stop.agents)
         running = [
             {"agent": agent, "why": line(why)} for agent, why in sorted(members.items()) if why
         ]
@@ -125,7 +126,7 @@ class StopController:
             "off": len(members) - len(running),
             **({"running": running[:MOST_ENTRIES]} if running else {}),
             **({"stopsOrphans": True} if stop.stops_orphans else {}),
-            **({"held": _record(stop.agents)} if stop.agents else {}),
+            **({"held": held} if held else {}),
         }
         if unless_a_repeat(status, old) != old:
             self._note_write(await self._services.set_status(self._path, stop.uid, status))
@@ -139,7 +140,8 @@ class StopController:
             if entry.applied_to or not (entry.claim in owned or _knows_no_agent(entry)):
                 yield f"{entry.claim.kind} {entry.namespace}/{entry.name}", self._why(entry)
         for agent in self._without_resource():
-            yield f"{agent.name} at {agent.url}", self._orphans.get(agent, (UNSEEN, 0))[0]
+            who = f"{agent.name} at {agent.url}, through the AgentPlatform {agent.platform}"
+            yield who, self._orphans.get(agent, (UNSEEN, 0))[0]
 
     def _why(self, entry: CachedResource) -> str | None:
         if self.stop.name not in entry.held_by:
@@ -160,8 +162,9 @@ class StopController:
         entries = (self._services.cache.agents[uid] for uid in self.stop.uids)
         return [entry for entry in entries if entry.has_finalizer or not entry.is_deleted]
 
-    def _without_resource(self) -> list[AgentKey]:
-        owned = {self._services.holds.agent_of(e) for e in self._entries() if e.applied_to}
+    def _without_resource(self) -> list[Agent]:
+        agents = (self._services.holds.agent_of(e) for e in self._entries() if e.applied_to)
+        owned = Roll(self._services.cache, filter(None, agents))
         return [agent for agent in (*self.stop.agents, *self.stop.suspects) if agent not in owned]
 
     def _cover_orphans(self) -> None:
@@ -184,27 +187,19 @@ class StopController:
             for agent, (why, when) in self._orphans.items():
                 if when <= started:
                     self._orphans[agent] = why, math.inf
-                    origin = self.stop.agents.get(agent) or self.stop.suspects[agent]
-                    slot = slots[origin.namespace]
-                    group.create_task(self._check(agent, origin, slot, was_off=why is None))
+                    slot = slots[agent.namespace]
+                    group.create_task(self._check(agent, slot, was_off=why is None))
             await asyncio.sleep(max(POLL_SECONDS, 20 * (time.monotonic() - started)))
 
-    async def _check(
-        self, agent: AgentKey, origin: Whereabouts, slot: asyncio.Semaphore, *, was_off: bool
-    ) -> None:
+    async def _check(self, agent: Agent, slot: asyncio.Semaphore, *, was_off: bool) -> None:
         async with slot:
             if self.stop.is_deleted:
                 return
             why: str | None = UNSEEN
             with suppress(NotLeaderError):
-                why = await keep_off(
-                    self._services,
-                    agent,
-                    origin,
-                    was_off=was_off,
-                    only_looks=agent not in self.stop.agents,
-                )
-        interval = self._services.cache.check_interval(origin.platform)
+                only_looks = agent not in self.stop.agents
+                why = await keep_off(self._services, agent, was_off=was_off, only_looks=only_looks)
+        interval = self._services.cache.check_interval(agent.platform)
         pause = min(interval, RETRY_SECONDS) if why else interval
         self._orphans[agent] = why, time.monotonic() + pause
         self.changed.set()
@@ -271,17 +266,17 @@ def _knows_no_agent(entry: CachedResource) -> bool:
     return could_not_look or entry.reason == Reason.NAMESPACE_NOT_ALLOWED
 
 
-def _record(agents: dict[AgentKey, Whereabouts]) -> list[Json]:
+def _record(agents: Iterable[Agent]) -> list[Json]:
     """If they do not all fit, each namespace gets an equal share of the space."""
     used: Counter[str] = Counter()
     lines, groups = [], set()
-    for agent, origin in sorted(agents.items()):
-        text = agent.name if agent.name == origin.resource else f"{origin.resource}={agent.name}"
-        group = agent.kind, origin.platform, origin.target, origin.namespace
+    for agent in sorted(agents):
+        text = agent.name if agent.name == agent.resource else f"{agent.resource}={agent.name}"
+        group = agent.kind, agent.platform, agent.target, agent.namespace
         size = len(text.encode()) + 3 + (0 if group in groups else len("".join(group)) + 80)
         groups.add(group)
-        used[origin.namespace] += size
-        lines.append((used[origin.namespace], size, group, text))
+        used[agent.namespace] += size
+        lines.append((used[agent.namespace], size, group, text))
     allowance, kept = MOST_RECORD_BYTES, defaultdict(list)
     for _, size, group, text in sorted(lines):
         if (allowance := allowance - size) > 0:

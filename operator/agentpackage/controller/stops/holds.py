@@ -4,12 +4,12 @@ A resource is held if it matches the stop's spec, or if its agent ever did. The 
 by the agent's name on the platform, so nothing that a team does to its resources undoes it.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from agentpackage.controller.cache import Cache
 from agentpackage.controller.index.entry import CachedResource
+from agentpackage.controller.stops.roll import Agent, Roll
 from agentpackage.controller.tombstones.tombstone import Tombstone
 from agentpackage.core.data import Json, at
 from agentpackage.core.problem import Problem
@@ -19,25 +19,11 @@ from agentpackage.resources.platform import Target
 from agentpackage.resources.stop import StopSpec, StopStatus, parse_stop
 
 
-class AgentKey(NamedTuple):
-    kind: str
-    url: str
-    name: str
-
-
-class Whereabouts(NamedTuple):
-    """Enough to switch an agent off when its resource is gone."""
-
-    platform: str
-    target: str
-    namespace: str
-    resource: str
-
-
 @dataclass
 class Stop:
     name: str
     uid: str
+    agents: Roll
     generation: int = 0
     spec: StopSpec | list[Problem] = field(default_factory=list)
     is_deleted: bool = False
@@ -47,12 +33,11 @@ class Stop:
     # Admission checks the name on one that `agentpkg` made. Any other may come from a backup, and
     # an edit may be anyone's.
     is_by_cli: bool = False
-    agents: dict[AgentKey, Whereabouts] = field(default_factory=dict)
     uids: set[str] = field(default_factory=set)
     # False for one that 0.2.0 made, since an upgrade must switch nothing off.
     stops_orphans: bool = True
     # The orphans that it may be about, and only reports on.
-    suspects: dict[AgentKey, Whereabouts] = field(default_factory=dict)
+    suspects: Iterable[Agent] = ()
 
     @property
     def reason(self) -> str:
@@ -83,7 +68,7 @@ class Holds:
             return self.stops.pop(name, None) is not None
         metadata, stop = raw["metadata"], self.stops.get(name)
         if stop is None or stop.uid != metadata["uid"]:
-            stop = self.stops[name] = Stop(name, metadata["uid"], agents=_recorded(raw))
+            stop = self.stops[name] = Stop(name, metadata["uid"], Roll(self._cache, _recorded(raw)))
             stop.stops_orphans = at(raw, "status.matched") is None or bool(
                 at(raw, "status.stopsOrphans")
             )
@@ -113,11 +98,12 @@ class Holds:
 
     def cover(self, stop: Stop, orphans: Iterable[Tombstone]) -> None:
         """An orphan is matched as its resource would have been."""
-        stop.suspects = {}
+        stop.suspects = suspects = Roll(self._cache)
         if isinstance(spec := stop.spec, list) or stop.is_deleted:
             return
         for orphan in orphans:
-            agent = AgentKey(orphan.kind, Target.parse(orphan.target).url, orphan.agent)
+            where = orphan.platform, orphan.target, orphan.namespace, orphan.resource
+            agent = Agent(orphan.kind, Target.parse(orphan.target).url, orphan.agent, *where)
             labels = self._cache.labels.get(orphan.namespace, orphan.namespace_labels)
             names, own = {orphan.resource, orphan.agent}, orphan.labels
             if agent in stop.agents or not spec.covers(orphan.platform, names, labels):
@@ -125,27 +111,26 @@ class Holds:
             if spec.selector and own is not None and not spec.selector.matches(own):
                 continue
             is_sure = stop.stops_orphans and (own is not None or not spec.selector)
-            origin = Whereabouts(orphan.platform, orphan.target, orphan.namespace, orphan.resource)
-            (stop.agents if is_sure else stop.suspects)[agent] = origin
+            (stop.agents if is_sure else suspects).add(agent)
 
-    def agent_of(self, entry: CachedResource) -> AgentKey | None:
+    def agent_of(self, entry: CachedResource) -> Agent | None:
         platform = self._cache.spec(entry.claim.platform)
         endpoint = platform and entry.kind.endpoint(platform)
         url = Target.parse(entry.applied_to).url or (endpoint.url if endpoint else None)
-        return AgentKey(entry.claim.kind, url, entry.claim.name) if url else None
+        where = entry.claim.platform, entry.applied_to, entry.namespace, entry.name
+        return Agent(entry.claim.kind, url, entry.claim.name, *where) if url else None
 
     def _match(self, stop: Stop, entry: CachedResource, *, may_have_changed: bool) -> None:
         agent = self.agent_of(entry)
         is_held = entry.uid in stop.uids or stop.name in entry.held_by
         if not (is_held or stop.is_deleted):
-            is_held = agent in stop.agents or (may_have_changed and self._covers(stop, entry))
+            is_on_record = agent is not None and stop.agents.may_have(agent)
+            is_held = is_on_record or (may_have_changed and self._covers(stop, entry))
         if is_held:
             stop.uids.add(entry.uid)
             # Only its owner can put an agent on record. Any resource can name one.
             if agent and entry.applied_to:
-                stop.agents[agent] = Whereabouts(
-                    entry.claim.platform, entry.applied_to, entry.namespace, entry.name
-                )
+                stop.agents.add(agent)
 
     def _covers(self, stop: Stop, entry: CachedResource) -> bool:
         if isinstance(spec := stop.spec, list) or not entry.kind.is_agent:
@@ -158,14 +143,10 @@ class Holds:
         )
 
 
-def _recorded(raw: Json) -> dict[AgentKey, Whereabouts]:
+def _recorded(raw: Json) -> Iterator[Agent]:
     status = check_live(StopStatus, at(raw, "status") or {})
-    agents = {}
     for group in [] if isinstance(status, list) else status.held or []:
+        url, where = Target.parse(group.target).url, (group.platform, group.target, group.namespace)
         for text in group.names:
             resource, is_other, name = text.partition("=")
-            agent = AgentKey(
-                group.kind, Target.parse(group.target).url, name if is_other else resource
-            )
-            agents[agent] = Whereabouts(group.platform, group.target, group.namespace, resource)
-    return agents
+            yield Agent(group.kind, url, name if is_other else resource, *where, resource)
