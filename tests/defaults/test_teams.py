@@ -22,10 +22,12 @@ from tests.support.team import Handle, condition, failures, reason, tombstones, 
 EACH_KIND = pytest.mark.parametrize("kind", ["package", "definition"])
 ADDRESS, LEVEL = "spec.mailbox.address", "spec.agent.autonomy.level"
 TAKEN = {("Ceiling", "mailbox_taken", ADDRESS)}
-SECRET = "Our lowest price is 4711."
+# Digits alone would turn up in times and ids.
+PRICE = 4711.25
+SECRET = f"Our lowest price is {PRICE}."
 PRIVATE = {
     "package": {"spec.agent.instructions": SECRET, LEVEL: "full"},
-    "definition": {"spec.instructions": SECRET, "spec.budget.maxCostUsd": 4711},
+    "definition": {"spec.instructions": SECRET, "spec.budget.maxCostUsd": PRICE},
 }
 OWN = {
     "package": {"spec.agent.autonomy": None, "spec.sync.ignore": ["spec.agent.instructions"]},
@@ -40,7 +42,7 @@ def shows_nothing(team, agent):
         c["from"] for c in status["plan"]["changes"] if "from" in c and c["path"] != "spec"
     ] == []
     assert not {"authority", "drift", "applied"} & status.keys()
-    assert "4711" not in team.everything_readable()
+    assert str(PRICE) not in team.everything_readable()
     return status
 
 
@@ -184,7 +186,7 @@ def test_an_approved_takeover_keeps_nothing_that_its_plan_did_not_show(company, 
 
     live = company.platform.agent(ours.name)
     assert (live["autonomy"]["level"], live["instructions"] == SECRET) == ("approve_all", False)
-    assert "4711" not in b.everything_readable()
+    assert str(PRICE) not in b.everything_readable()
     until(lambda: not tombstones(company.cluster, a.namespace), "the old record to go")
 
 

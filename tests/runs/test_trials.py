@@ -77,7 +77,7 @@ def test_it_sends_no_mail_and_is_held_to_the_candidates_reach(platform, model, p
 
 def test_it_writes_no_memory_and_reads_no_facts_that_were_not_approved(platform, model, tmp_path):
     (folder := tmp_path / "pay").mkdir()
-    (folder / "pay.md").write_text("The chief earns 900.")
+    (folder / "pay.md").write_text("The chief earns 900 dollars.")
     platform.edit_tenant({"facts": {"salary": {"folder": str(folder)}}})
     model.says(remember("Likes tea."), "Hello.")
     edit = {
@@ -88,16 +88,16 @@ def test_it_writes_no_memory_and_reads_no_facts_that_were_not_approved(platform,
         "runtime": {"tests": [{**GREETS, "parameters": {"jurisdiction": "Ohio"}}]},
     }
     assert reasons(tried(platform, definition(edit), "/v1/trials")) == [[]]
-    assert "900" not in json.dumps(model.requests[0].body)
+    assert "900 dollars" not in json.dumps(model.requests[0].body)
     assert platform.sql("SELECT count(*) FROM memories") == ["0"]
 
 
 def test_it_retrieves_what_serves_unless_the_key_may_only_test(platform, model, tmp_path):
     (folder := tmp_path / "pay").mkdir()
-    (folder / "pay.md").write_text("The chief earns 900.")
+    (folder / "pay.md").write_text("The chief earns 900 dollars.")
     platform.edit_tenant({"facts": {"salary": {"folder": str(folder)}}})
     platform.add_key("ci", scopes=["runs.test"])
-    model.script = lambda asked: Turn("Hello." if "900" in str(asked.messages) else "No.")
+    model.script = lambda asked: Turn("Hello." if "900 dollars" in str(asked.messages) else "No.")
     reads, case = {"types": ["salary"], "scope": "tenant"}, {"parameters": {"jurisdiction": "Ohio"}}
     edit = {"projectId": platform.project, "output": None, "runtime": {"tests": [GREETS | case]}}
     fewer = definition(edit, {"version": "9.0.0", "retrieval": [reads | {"limit": 3}]})
