@@ -1,10 +1,13 @@
 """Two tenants at one URL, as on a vendor's platform, where the key says which is meant."""
 
+import json
 from contextlib import closing
 
 import pytest
 
+from agentpackage.resources.callers import POLICY
 from hack.processes import until
+from tests.support.documents import SME, package
 from tests.support.embedded import Embedded, serving
 from tests.support.proxy import forward, proxy_to
 from tests.support.team import failures, reason, tombstones
@@ -140,3 +143,25 @@ def test_a_stop_holds_its_agent_under_the_tenants_new_name(team):
     ours.delete()
     team.configure({"tenant": f"{team.name}-renamed"})
     team.package().becomes("Stopped")
+
+
+def test_the_inventory_follows_no_call_into_the_other_tenant(agentpkg, team, neighbour):
+    name, policy = {"metadata.name": "expert"}, {POLICY: {"mode": "all_internal_eligible"}}
+    applied(team.package(SME, name, policy), neighbour.package(SME, name, policy))
+    applied(team.package({"spec.tools.grant": ["sme_expert"]}))
+    words = "inventory", "-n", team.namespace, "-o", "json"
+    done = agentpkg(*words, KUBECONFIG=str(team.cluster.kubeconfig))
+    calls = {row["agent"]: row["through"]["smes"] for row in json.loads(done.stdout)["agents"]}
+    assert calls == {"expert": [], "invoice-desk": ["expert"]}
+
+
+def test_the_inventory_asks_which_tenant_a_key_is_for(agentpkg, team, neighbour, proxy, second):
+    applied(team.package(), neighbour.package({"metadata.name": "other-desk"}))
+    second.apply(package({"spec.mailbox": None})).checked()
+    words = "inventory", "-A", "--unmanaged", "--url", f"{proxy.url}/api", "-o", "json"
+    env = {"KUBECONFIG": str(team.cluster.kubeconfig), "AGENTPKG_KEY": second.key}
+
+    assert "say which AgentPlatform" in agentpkg(*words, **env).stderr
+
+    done = agentpkg(*words, "--platform", neighbour.name, **env)
+    assert [row["agent"] for row in json.loads(done.stdout)["agents"]] == ["invoice-desk"]

@@ -29,6 +29,8 @@ class InventoryEntry:
     source: str = "live"
     # The SMEs that it can reach, directly or through others.
     calls: Sequence["InventoryEntry"] = ()
+    # Its AgentPlatform's `spec.tenant`, which tells tenants at one URL apart.
+    tenant_name: str | None = None
 
     @property
     def is_agent(self) -> bool:
@@ -119,6 +121,10 @@ def _has_match(authority: Authority, names: Iterable[str], patterns: Sequence[st
     return bool(authority.is_cut) or any(found)
 
 
+def tenant_names(agents: Iterable[InventoryEntry]) -> set[str]:
+    return {agent.tenant_name for agent in agents if agent.tenant_name}
+
+
 def link(agents: Sequence[InventoryEntry]) -> None:
     """Fills in `calls`. An SME that is switched off answers nobody."""
     smes: dict[tuple[str, str], list[InventoryEntry]] = defaultdict(list)
@@ -131,7 +137,7 @@ def link(agents: Sequence[InventoryEntry]) -> None:
             sme
             for tool in agent.authority.tools
             for sme in smes.get((agent.tenant, tool), ())
-            if _admits(sme, agent)
+            if _admits(sme, agent) and len(tenant_names((sme, agent))) < 2
         ]
         for agent in agents
         if agent.authority

@@ -9,12 +9,13 @@ from agentpackage.cli.cluster.selection import Selection
 from agentpackage.cli.inventory.agents import InventoryEntry, Listing
 from agentpackage.cli.output import counting
 from agentpackage.core.authority import Authority
-from agentpackage.core.data import Json, items_at
+from agentpackage.core.data import Json, at, items_at
 from agentpackage.core.validation import check_live
 from agentpackage.kube.client import METADATA_ONLY, Kube
 from agentpackage.kube.errors import KubeError
 from agentpackage.resources.agent import AgentResource
 from agentpackage.resources.kinds import KINDS, AgentKind
+from agentpackage.resources.names import AGENT_PLATFORM
 from agentpackage.resources.platform import Target
 
 NOT_SEEN = "unknown: the operator has not read it"
@@ -33,11 +34,25 @@ async def read(selection: Selection, kube: Kube) -> Listing:
             namespace = selection.namespace or kube.namespace
             sample += await _read_kind(listing, selection, kube, kind, namespace)
             listing.is_whole = False
+    tenants = await _tenant_names(kube)
+    for agent in listing.agents:
+        agent.tenant_name = tenants.get(agent.platform)
     if not listing.is_whole:
         listing.gaps.append("You may read only this namespace, so SMEs elsewhere are not followed.")
     if sample and await liveness.is_running(kube, sample) is False:
         listing.gaps.append("The operator is not running. This is only what it last saw.")
     return listing
+
+
+async def _tenant_names(kube: Kube) -> dict[str, str | None]:
+    """By AgentPlatform. To someone who may not read those, one URL is one tenant."""
+    try:
+        platforms = kube.items(AGENT_PLATFORM.path())
+        return {raw["metadata"]["name"]: at(raw, "spec.tenant") async for raw in platforms}
+    except KubeError as error:
+        if error.status != HTTPStatus.FORBIDDEN:
+            raise
+        return {}
 
 
 async def _read_kind(

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from typing import Any
 
-from agentpackage.cli.inventory.agents import InventoryEntry
+from agentpackage.cli.inventory.agents import InventoryEntry, tenant_names
 from agentpackage.cli.output import CommandError, progress
 from agentpackage.cli.platform.remote import Remote
 from agentpackage.core.interfaces import Client, Live, Unknown
@@ -30,8 +30,10 @@ async def unmanaged(
         )
         names, ids = set(await client.names()) - {a.name for a in managed}, await client.ids()
         where = (managed[0].platform, managed[0].tenant) if managed else ("", target.url)
+        tenant = min(tenant_names(managed), default=None)
         agents = [
-            InventoryEntry(kind.api.kind, n, *where, agent_id=ids.get(n)) for n in sorted(names)
+            InventoryEntry(kind.api.kind, name, *where, agent_id=ids.get(name), tenant_name=tenant)
+            for name in sorted(names)
         ]
         slots = asyncio.Semaphore(AT_ONCE)
         reads = [asyncio.create_task(_fill_in(kind, client, agent, slots)) for agent in agents]
@@ -47,9 +49,10 @@ def _managed_there(
     """The operator may know the platform by another URL than we do, as with a port-forward."""
     if platform:
         return [agent for agent in agents if agent.platform == platform]
-    if there := [agent for agent in agents if agent.tenant == url]:
+    there = [agent for agent in agents if agent.tenant == url]
+    if there and len(tenant_names(there)) < 2:
         return there
-    if len(platforms := sorted({agent.platform for agent in agents})) > 1:
+    if len(platforms := sorted({agent.platform for agent in there or agents})) > 1:
         raise CommandError(
             f"say which AgentPlatform is at {url}: --platform {' or '.join(platforms)}"
         )
