@@ -6,13 +6,15 @@ from contextlib import closing
 import pytest
 
 from agentpackage.resources.callers import POLICY
+from hack.generate import NAMESPACE
 from hack.processes import until
 from tests.support.documents import SME, package
 from tests.support.embedded import Embedded, serving
 from tests.support.proxy import forward, proxy_to
-from tests.support.team import failures, reason, tombstones
+from tests.support.team import condition, failures, reason, tombstones
 
 ORPHAN = {"spec.sync.onDelete": "Orphan"}
+AS_OPERATOR = {"Impersonate-User": f"system:serviceaccount:{NAMESPACE}:agentpackage-operator"}
 
 
 @pytest.fixture
@@ -120,12 +122,13 @@ def test_a_stop_for_one_tenant_leaves_the_namesake_in_the_other(team, neighbour,
 def test_a_stop_for_both_reaches_each_namesake(
     team, neighbour, embedded, second, operator, orphans
 ):
-    marked = {"metadata.labels": (labels := {"incident": team.name})}
-    for agent in applied(team.package(ORPHAN, marked), neighbour.package(ORPHAN, marked))[:orphans]:
+    team.label(incident=team.name)
+    neighbour.label(incident=team.name)
+    for agent in applied(team.package(ORPHAN), neighbour.package(ORPHAN))[:orphans]:
         agent.delete()
-    platforms = embedded, second
+    platforms, both = (embedded, second), {"matchLabels": {"incident": team.name}}
 
-    status = team.lock(platform=None, selector={"matchLabels": labels}).becomes("Stopped")
+    status = team.lock(platform=None, namespaceSelector=both).becomes("Stopped")
 
     assert [platform.agent()["isActive"] for platform in platforms] == [False, False]
     assert (status["matched"], status["off"]) == (2, 2)
@@ -143,6 +146,51 @@ def test_a_stop_holds_its_agent_under_the_tenants_new_name(team):
     ours.delete()
     team.configure({"tenant": f"{team.name}-renamed"})
     team.package().becomes("Stopped")
+
+
+def test_a_stop_that_0_2_0_recorded_holds_in_either_tenant(team, neighbour, cluster, operator):
+    [ours] = applied(team.package({"metadata.labels": {"tier": "mail"}}))
+    stop = team.lock(selector={"matchLabels": {"tier": "mail"}})
+    [held] = stop.becomes("Stopped")["held"]
+    ours.delete()
+    operator.stop()
+    # It kept one entry for namesakes at one URL, which could be either's.
+    status = {"stopsOrphans": None, "held": [{**held, "platform": neighbour.name}]}
+    cluster.call("PATCH", f"{stop.path}/status", {"status": status}, AS_OPERATOR).checked()
+    operator.start_and_wait()
+    team.package().becomes("Stopped")
+
+
+def outlive_platform(team, neighbour, operator):
+    """Storing one platform's spec is when the operator tidies those that are gone."""
+    team.platform.delete()
+    neighbour.configure({"requestsPerSecond": 400})
+    operator.stop()
+    operator.start_and_wait()
+
+
+def test_a_stop_outlives_its_platform(team, neighbour, embedded, operator):
+    ours, theirs = applied(team.package(), neighbour.package())
+    team.lock().becomes("Stopped")
+    ours.delete()
+    outlive_platform(team, neighbour, operator)
+    assert reason(theirs.sync()) == "Synced"
+    embedded.console({"spec.agent.isActive": True})
+    until(lambda: not embedded.agent()["isActive"], "it to be off again")
+
+
+@pytest.mark.parametrize("is_platform_gone", [False, True])
+def test_a_history_in_one_tenant_gives_no_claim_to_a_stranger_in_the_other(
+    team, neighbour, second, operator, is_platform_gone
+):
+    second.apply(package()).checked()
+    [ours] = applied(team.package())
+    ours.delete().has_revisions("Apply", "Delete")
+    if is_platform_gone:
+        outlive_platform(team, neighbour, operator)
+    status = team.package({"spec.sync.platform": neighbour.name}).sync()
+    assert reason(status) == "AwaitingApproval"
+    assert "not this namespace's" in condition(status)["message"]
 
 
 def test_the_inventory_follows_no_call_into_the_other_tenant(agentpkg, team, neighbour):

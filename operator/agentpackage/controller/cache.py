@@ -49,6 +49,8 @@ class Cache:
         self.platforms: dict[str, Platform] = {}
         # Each one's last valid spec, which stays when it is deleted.
         self.last_known: dict[str, PlatformSpec] = {}
+        # Each one's `spec.tenant`, which stays even when nothing needs the rest of that spec.
+        self.tenant_names: dict[str, str | None] = {}
         self.labels: dict[str, dict[str, str]] = {}
         self.stops: dict[str, Json] = {}
         self.references = References(self.claimants)
@@ -64,7 +66,7 @@ class Cache:
         return found.parsed if found and not isinstance(found.parsed, list) else None
 
     def check_interval(self, platform: str) -> int:
-        spec = self.spec(platform)
+        spec = self.last_known.get(platform)
         return spec.check_interval_seconds if spec else DEFAULT_INTERVAL
 
     def claimants(self, claim: Claim) -> list[CachedResource]:
@@ -104,8 +106,11 @@ class Cache:
 
     def tenant(self, platform: str, target: Target | str) -> Tenant:
         """An agent stays in its tenant when its AgentPlatform is deleted, or becomes invalid."""
-        spec = self.last_known.get(platform)
-        return Tenant.at(target, spec.tenant if spec else None)
+        return Tenant.at(target, self.tenant_names.get(platform))
+
+    def may_share_tenant(self, a: str | None, b: str) -> bool:
+        """For two AgentPlatforms at one URL. A revision of 0.2.0 names none."""
+        return self.tenant(a or "", "").may_be(self.tenant(b, ""))
 
     def uids(self, api: ResourceType) -> set[str]:
         if api == NAMESPACE:
@@ -185,7 +190,7 @@ class Cache:
         if platform:
             self.platforms[name] = platform
         if spec := self.spec(name):
-            self.last_known[name] = spec
+            self.last_known[name], self.tenant_names[name] = spec, spec.tenant
         if self.listener:
             self.listener.platform_changed(name, old_spec)
 

@@ -264,7 +264,8 @@ class History(Generic[Doc]):
     def _is_about(self, record: Record, spec: RevisionSpec) -> bool:
         claim, agent = self._entry.claim, spec.applied and spec.applied.name
         ours = claim.kind, self._resource.name, record.target, claim.name
-        return (spec.resource.kind, spec.resource.name, spec.target, agent) == ours
+        is_namesake = (spec.resource.kind, spec.resource.name, spec.target, agent) == ours
+        return is_namesake and self._services.cache.may_share_tenant(spec.platform, claim.platform)
 
     def _kept(self, declared: Doc, sent: Doc) -> list[Json]:
         paths = dict.fromkeys([*self._resource.ignore, *self._resource.kind.format.sticky(sent)])

@@ -125,7 +125,7 @@ class StopController:
             "matched": len(members),
             "off": len(members) - len(running),
             **({"running": running[:MOST_ENTRIES]} if running else {}),
-            **({"stopsOrphans": True} if stop.stops_orphans else {}),
+            **({} if stop.is_from_0_2_0 else {"stopsOrphans": True}),
             **({"held": held} if held else {}),
         }
         if unless_a_repeat(status, old) != old:

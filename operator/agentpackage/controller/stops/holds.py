@@ -34,8 +34,9 @@ class Stop:
     # an edit may be anyone's.
     is_by_cli: bool = False
     uids: set[str] = field(default_factory=set)
-    # False for one that 0.2.0 made, since an upgrade must switch nothing off.
-    stops_orphans: bool = True
+    # It then stops no orphan, since an upgrade must switch nothing off. And its record has one
+    # entry for namesakes at one URL, which may be any tenant's.
+    is_from_0_2_0: bool = False
     # The orphans that it may be about, and only reports on.
     suspects: Iterable[Agent] = ()
 
@@ -69,9 +70,8 @@ class Holds:
         metadata, stop = raw["metadata"], self.stops.get(name)
         if stop is None or stop.uid != metadata["uid"]:
             stop = self.stops[name] = Stop(name, metadata["uid"], Roll(self._cache, _recorded(raw)))
-            stop.stops_orphans = at(raw, "status.matched") is None or bool(
-                at(raw, "status.stopsOrphans")
-            )
+            has_status = at(raw, "status.matched") is not None
+            stop.is_from_0_2_0 = has_status and not at(raw, "status.stopsOrphans")
         stop.by = metadata.get("annotations", {}).get(STOPPED_BY)
         managers = (entry["manager"] for entry in metadata.get("managedFields", ()))
         stop.is_by_cli = CLI_MANAGER in managers and metadata["generation"] == 1
@@ -110,7 +110,7 @@ class Holds:
                 continue
             if spec.selector and own is not None and not spec.selector.matches(own):
                 continue
-            is_sure = stop.stops_orphans and (own is not None or not spec.selector)
+            is_sure = not stop.is_from_0_2_0 and (own is not None or not spec.selector)
             (stop.agents if is_sure else suspects).add(agent)
 
     def agent_of(self, entry: CachedResource) -> Agent | None:
@@ -124,7 +124,7 @@ class Holds:
         agent = self.agent_of(entry)
         is_held = entry.uid in stop.uids or stop.name in entry.held_by
         if not (is_held or stop.is_deleted):
-            is_on_record = agent is not None and stop.agents.may_have(agent)
+            is_on_record = agent and stop.agents.may_have(agent, in_any_tenant=stop.is_from_0_2_0)
             is_held = is_on_record or (may_have_changed and self._covers(stop, entry))
         if is_held:
             stop.uids.add(entry.uid)

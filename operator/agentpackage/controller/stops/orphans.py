@@ -49,7 +49,9 @@ async def _last_applied(services: Services, kind: AgentKind[Any], agent: Agent) 
         if stub.cause not in APPLYING:
             continue
         revision = await services.revisions.read(owner.namespace, stub.name)
-        if revision and revision.applied and revision.applied.name == agent.name:
+        if not (revision and revision.applied and revision.applied.name == agent.name):
+            continue
+        if services.cache.may_share_tenant(revision.platform, agent.platform):
             parsed = check_live(kind.model, revision.document)
             return None if isinstance(parsed, list) else parsed
     return None

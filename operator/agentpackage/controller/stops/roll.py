@@ -5,7 +5,6 @@ from itertools import chain
 from typing import NamedTuple
 
 from agentpackage.controller.cache import Cache
-from agentpackage.resources.platform import Tenant
 
 
 class Agent(NamedTuple):
@@ -24,10 +23,6 @@ class Agent(NamedTuple):
         """Namesakes in several tenants at one URL share it."""
         return self.kind, self.url, self.name
 
-    def tenant(self, cache: Cache) -> Tenant:
-        """Looked up each time, since an admin may name or rename a tenant during a stop."""
-        return cache.tenant(self.platform, self.url)
-
 
 class Roll:
     """Where it is not known whether two are one agent, both are kept, and each holds the other."""
@@ -44,9 +39,11 @@ class Roll:
     def __contains__(self, agent: Agent) -> bool:
         return any(self._are_one(agent, other) for other in self._namesakes.get(agent.key, ()))
 
-    def may_have(self, agent: Agent) -> bool:
-        tenants = (other.tenant(self._cache) for other in self._namesakes.get(agent.key, ()))
-        return any(tenant.may_be(agent.tenant(self._cache)) for tenant in tenants)
+    def may_have(self, agent: Agent, *, in_any_tenant: bool) -> bool:
+        return any(
+            in_any_tenant or self._cache.may_share_tenant(other.platform, agent.platform)
+            for other in self._namesakes.get(agent.key, ())
+        )
 
     def add(self, agent: Agent) -> None:
         """It takes the place of an earlier entry for the same agent."""
@@ -54,4 +51,6 @@ class Roll:
         self._namesakes[agent.key] = (*others, agent)
 
     def _are_one(self, a: Agent, b: Agent) -> bool:
-        return a.platform == b.platform or a.tenant(self._cache) == b.tenant(self._cache)
+        """Looked up each time, since an admin may name or rename a tenant during a stop."""
+        names = self._cache.tenant_names
+        return names.get(a.platform) == names.get(b.platform)
