@@ -8,6 +8,7 @@ import ssl
 import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from http import HTTPStatus
 from pathlib import Path
 
 import trustme
@@ -115,6 +116,9 @@ class ControlPlane(Cluster):
     def start_api_server(self) -> None:
         self.api_server.start()
         self.api_server.wait_until(lambda: web.answers(f"{self.url}/readyz", self.token, self.tls))
+        # It is ready before it has loaded the admission policies, and refuses writes until then.
+        trial = "/api/v1/namespaces?dryRun=All", {"metadata": {"generateName": "trial-"}}
+        self.api_server.wait_until(lambda: self.call("POST", *trial).status == HTTPStatus.CREATED)
 
     def call(
         self, method: str, path: str, body: Json = None, headers: Mapping[str, str] = {}
